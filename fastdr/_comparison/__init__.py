@@ -1,0 +1,1 @@
+"""The cross-validated comparison of reductions before kNN."""

@@ -1,0 +1,1 @@
+"""scikit-learn estimators: they validate input and hold fitted state."""

@@ -1,0 +1,1 @@
+"""The public functions: validation around the algorithms, without scikit-learn."""

@@ -1,0 +1,1 @@
+"""What all kernels share: the CPU's features, vectors, compilation and threads."""
