@@ -1,0 +1,1 @@
+"""Timings of fastdr beside its peers."""

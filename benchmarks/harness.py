@@ -1,0 +1,106 @@
+"""Timing fastdr beside its peers, fairly.
+
+Each module in `benchmarks.operations` has:
+
+- `ROWS`, a list of `Row`: the fixed cases of `pytest --benchmark` and the performance page;
+- `INTERFACES`, for the sweep: {"function" | "estimator" | "pipeline" | "command": build}, where
+  `build(problem)` returns a `Contest`, or None for a problem that the operation does not take.
+"""
+
+import importlib
+import math
+import pkgutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from benchmarks import operations
+
+# Idle BLAS and OpenMP threads spin for about 0.1 s after a call.
+PAUSE_SECONDS = 0.12
+MISSING_PEERS = set()
+
+
+@dataclass
+class Contest:
+    """Calls without arguments. Names of scikit-learn's own calls start with "scikit-learn"."""
+
+    ours: Callable
+    peers: dict[str, Callable]
+    # check(our result, peer's name, peer's result) raises unless the two agree.
+    check: Callable
+    # The least that our route must do: {"float32" | "float64" | "int8": operations, "bytes": n}.
+    work: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Row:
+    operation: str
+    case: str
+    build: Callable[[], Contest]
+    target: float | None = None
+    # Too slow for `pytest --benchmark`; timed for the performance page only.
+    slow: bool = False
+
+
+@dataclass
+class Timing:
+    ours: float
+    peers: dict[str, float]
+    work: dict[str, float]
+
+    @property
+    def fastest(self):
+        return min(self.peers, key=self.peers.get)
+
+    @property
+    def ratio(self):
+        return self.peers[self.fastest] / self.ours
+
+    @property
+    def floor_ratio(self):
+        """Against scikit-learn alone."""
+        times = [t for name, t in self.peers.items() if name.split()[0] == "scikit-learn"]
+        return min(times, default=math.inf) / self.ours
+
+
+def optional(module):
+    """An optional peer's module, or None (and a mention under the table) if it is not installed."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        MISSING_PEERS.add(module.split(".")[0])
+        return None
+
+
+def operation_modules(names=()):
+    names = names or [module.name for module in pkgutil.iter_modules(operations.__path__)]
+    return {name: importlib.import_module(f"{operations.__name__}.{name}") for name in names}
+
+
+def best_time(call, budget):
+    """The least time of a call, and its result. Repeats for `budget` seconds after the first."""
+    time.sleep(PAUSE_SECONDS)
+    times = []
+    while len(times) < 2 or sum(times[1:]) < budget:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+        if times[0] > 5 * budget:  # Warming up matters little to a call this long.
+            break
+    return min(times), result
+
+
+def race(contest, budget=0.2):
+    contest.ours()  # Compiling or loading kernels is start-up time, which has rows of its own.
+    ours, result = best_time(contest.ours, budget)
+    peers = {}
+    for name, call in contest.peers.items():
+        peers[name], theirs = best_time(call, budget)
+        contest.check(result, name, theirs)
+    return Timing(ours, peers, contest.work)
+
+
+def describe(timing):
+    peers = ", ".join(f"{name} {t * 1e3:,.3g}" for name, t in timing.peers.items())
+    return f"{timing.ours * 1e3:9,.3f} ms {timing.ratio:7.2f}x   {peers}"

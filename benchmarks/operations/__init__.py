@@ -1,0 +1,1 @@
+"""One module per operation: its `ROWS` of fixed cases and its `INTERFACES` for the sweep."""

@@ -1,0 +1,36 @@
+"""Walking over arrays of any layout or size without copying them whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastdr._kernels.magnitude import largest_pattern
+from fastdr._machine.memory import Array, frozen
+from fastdr._machine.threads import spread
+
+# What one thread reads from main memory, for guessing at times.
+BYTES_PER_SECOND = 3e10
+# Copies of this size stay within the memory budget and amortise a call.
+BLOCK_BYTES = 1 << 24
+
+
+def row_blocks(X: Array, n_bytes: int = BLOCK_BYTES) -> Iterator[tuple[int, Array]]:
+    """Each block of rows with its first row's number: contiguous, read-only, copied if need be."""
+    step = max(1, n_bytes // max(1, X[:1].nbytes))
+    for start in range(0, len(X), step):
+        yield start, frozen(np.ascontiguousarray(X[start : start + step]))
+
+
+def largest_magnitude(X: Array) -> float:
+    """The largest absolute value of a float array, or NaN if it holds one."""
+    if X.flags.f_contiguous:
+        X = X.T
+    if not X.flags.c_contiguous:
+        return float(np.max([largest_magnitude(block) for _, block in row_blocks(X)]))
+    patterns = frozen(X.reshape(-1).view(f"u{X.itemsize}"))
+    tops = spread(
+        lambda start, stop: largest_pattern(patterns, start, stop),
+        X.size,
+        X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
+    )
+    return float(patterns.dtype.type(max(tops)).view(X.dtype))

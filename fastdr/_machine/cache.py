@@ -1,0 +1,103 @@
+"""The disk cache of compiled kernels.
+
+Numba's own cache misses a change in a callee in another file, mixes up entries when processes
+compile at once, and raises when no folder is writable. Here each specialisation is one
+checksummed file, written atomically and named after everything that its machine code depends on.
+"""
+
+import logging
+import os
+import pickle
+import re
+import sys
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import config, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.misc.appdirs import AppDirs
+
+log = logging.getLogger("fastdr.compile")
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from fastdr\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_CHECKSUM_BYTES = sha256().digest_size
+
+
+def folders() -> list[Path]:
+    """Where compiled kernels are sought. The first that is writable receives new ones."""
+    install = f"fastdr-{_digest(_PACKAGE)}"
+    if config.CACHE_DIR:
+        return [Path(config.CACHE_DIR, install)]
+    personal = Path(AppDirs("numba", appauthor=False).user_cache_dir, install)
+    # Without a home folder, "~" stays unexpanded.
+    return [_PACKAGE / "__pycache__", *([personal] if personal.is_absolute() else [])]
+
+
+class KernelCache(NullCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.source = Path(function.__code__.co_filename)
+        self.name = f"{self.source.stem}.{function.__name__}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for folder in folders():
+            with suppress(OSError):
+                stored = (folder / self._file_name(signature, context)).read_bytes()
+                checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if sha256(payload).digest() == checksum:
+                    return CompileResult._rebuild(context, *pickle.loads(payload))
+        log.info("Compiling %s", self.name)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            raise TypeError(f"{self.name} refers to an address, so it cannot be cached.")
+        payload = serialize.dumps(compiled._reduce())
+        for folder in folders():
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                partial = folder / f"{uuid.uuid4().hex}.partial"
+                try:
+                    partial.write_bytes(sha256(payload).digest() + payload)
+                    os.replace(
+                        partial, folder / self._file_name(signature, compiled.target_context)
+                    )
+                finally:
+                    partial.unlink(missing_ok=True)
+                for entry in folder.glob(f"{self.name}-*.kernel"):
+                    if not entry.name.startswith(self._prefix()):
+                        entry.unlink(missing_ok=True)
+                return
+
+    def _prefix(self) -> str:
+        return f"{self.name}-{_source_digest(self.source)}"
+
+    def _file_name(self, signature: Any, context: Any) -> str:
+        target = context.codegen().magic_tuple()
+        build = (numba.__version__, sys.version, config.BOUNDSCHECK, str(config.OPT))
+        return f"{self._prefix()}-{_digest(signature, target, build)}.kernel"
+
+
+def _digest(*facts: object) -> str:
+    return sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+@cache
+def _source_digest(source: Path) -> str:
+    """Changes with the file and with every file of ours that it imports, however indirectly."""
+    text = source.read_text(encoding="utf-8")
+    imported = []
+    for module, names in _IMPORT.findall(text):
+        path = _PACKAGE.joinpath(*module.split("."))
+        # What is imported from a package may itself be a module.
+        inner = [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else []
+        for stem in (path, *inner):
+            imported += [stem.with_suffix(".py"), stem / "__init__.py"]
+    return _digest(text, [_source_digest(file) for file in imported if file.is_file()])

@@ -1,0 +1,29 @@
+"""The decorators that compile kernels.
+
+Kernels run without Numba's runtime: they cannot allocate, and so pay nothing for reference counts.
+The caller passes scratch space and outputs. Nothing is compiled with fastmath, so sums keep the
+order in which they are written and NaN keeps its meaning; speed comes from explicit vectors.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba import njit
+
+from fastdr._machine.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python: releases the GIL, compiles on first use, is cached on disk."""
+    dispatcher = njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def inline(function: Function) -> Function:
+    """A step of a kernel. Constant arguments stay constant, so they may be lane or row counts."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

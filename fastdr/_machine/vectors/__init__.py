@@ -1,0 +1,86 @@
+"""Explicit vector values for kernels: `from fastdr._machine import vectors as vec`.
+
+A value has `rows` rows of `lanes` numbers, both fixed at compile time; one with several rows is a
+tile. Any lane count works on any CPU, since LLVM splits a wide row over registers. Counts must be
+constants: literals, module-level integers or the result of `lanes`.
+
+- Operators `+ - * / & | ^ << >>`, unary `-`, `abs` and comparisons work lane by lane. A scalar
+  stands for every lane and a single row for every row. `tile[2]` is one row.
+- `at` is an offset in elements into a C-contiguous array of any shape, or a tuple of offsets (see
+  `strided`) with a row for each.
+- Loads and stores are unchecked, unless NUMBA_BOUNDSCHECK=1.
+"""
+
+from fastdr._machine.vectors.across import (
+    largest,
+    row_sums,
+    smallest,
+    stack,
+    total,
+    transpose,
+)
+from fastdr._machine.vectors.arithmetic import (
+    bits,
+    cast,
+    dot_add,
+    fma,
+    lowest_bit,
+    maximum,
+    minimum,
+    reinterpret,
+    rint,
+    sqrt,
+    where,
+)
+from fastdr._machine.vectors.moves import (
+    broadcast,
+    broadcast_word,
+    gather,
+    iota,
+    lanes,
+    load,
+    load_first,
+    offsets,
+    prefetch,
+    splat,
+    store,
+    store_first,
+    store_where,
+    strided,
+    zeros,
+)
+
+__all__ = [
+    "bits",
+    "broadcast",
+    "broadcast_word",
+    "cast",
+    "dot_add",
+    "fma",
+    "gather",
+    "iota",
+    "lanes",
+    "largest",
+    "load",
+    "load_first",
+    "lowest_bit",
+    "maximum",
+    "minimum",
+    "offsets",
+    "prefetch",
+    "reinterpret",
+    "rint",
+    "row_sums",
+    "smallest",
+    "splat",
+    "sqrt",
+    "stack",
+    "store",
+    "store_first",
+    "store_where",
+    "strided",
+    "total",
+    "transpose",
+    "where",
+    "zeros",
+]

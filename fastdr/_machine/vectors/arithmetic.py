@@ -1,0 +1,218 @@
+"""Lane-by-lane operations on vectors."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+from fastdr._machine.cpu import HAS_VNNI, VECTOR_BYTES
+from fastdr._machine.vectors.value import (
+    I32,
+    I64,
+    Emitter,
+    Vector,
+    common,
+    element,
+    operation,
+    suffix,
+)
+
+# LLVM's instruction for floats, for signed integers and for unsigned ones.
+_INSTRUCTIONS = {
+    "add": ("fadd", "add", "add"),
+    "sub": ("fsub", "sub", "sub"),
+    "mul": ("fmul", "mul", "mul"),
+    "truediv": ("fdiv", "", ""),
+    "and": ("", "and_", "and_"),
+    "or": ("", "or_", "or_"),
+    "xor": ("", "xor", "xor"),
+    "lshift": ("", "shl", "shl"),
+    "rshift": ("", "ashr", "lshr"),
+}
+_COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+
+
+def combine(e: Emitter, name: str, dtype: Any, x: Any, y: Any) -> Any:
+    """Apply an operator, "min" or "max" to two rows. With a NaN, "min" and "max" give `y`."""
+    family = 0 if isinstance(dtype, types.Float) else 1 if getattr(dtype, "signed", False) else 2
+    if name in _INSTRUCTIONS:
+        return getattr(e.builder, _INSTRUCTIONS[name][family])(x, y)
+    if name in ("min", "max"):
+        return e.builder.select(combine(e, "lt" if name == "min" else "gt", dtype, x, y), x, y)
+    floats = "fcmp_unordered" if name == "ne" else "fcmp_ordered"
+    compare = getattr(e.builder, (floats, "icmp_signed", "icmp_unsigned")[family])
+    return compare(_COMPARISONS[name], x, y)
+
+
+def _lanewise(emit_row: Callable[..., Any], *kinds: Any) -> tuple[Vector, Callable[..., Any]]:
+    shape = common(*kinds)
+
+    def emit(e: Emitter, *values: Any) -> list[Any]:
+        operands = [e.rows(value, kind, shape) for value, kind in zip(values, kinds, strict=True)]
+        return [emit_row(e, *rows) for rows in zip(*operands, strict=True)]
+
+    return shape, emit
+
+
+def _binary(name: str, x: Any, y: Any) -> tuple[Vector, Callable[..., Any]]:
+    shape, emit = _lanewise(lambda e, a, b: combine(e, name, common(x, y).dtype, a, b), x, y)
+    return Vector(types.boolean, shape.lanes, shape.rows) if name in _COMPARISONS else shape, emit
+
+
+def _llvm_function(name: str, *kinds: Any) -> tuple[Vector, Callable[..., Any]]:
+    def emit_row(e: Emitter, *rows: Any) -> Any:
+        return e.call(f"llvm.{name}.{suffix(rows[0].type)}", rows[0].type, *rows)
+
+    return _lanewise(emit_row, *kinds)
+
+
+def _overload(function: Any, define: Callable[..., Any], *patterns: tuple[Any, ...]) -> None:
+    """Teach Numba an operator directly: `numba.extending.overload` compiles far more slowly."""
+
+    def result(*kinds: Any) -> Any:
+        fits = any(all(map(isinstance, kinds, pattern)) for pattern in patterns)
+        return define(*kinds)[0] if fits else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        emitter = Emitter(context, builder)
+        return emitter.result(define(*signature.args)[1](emitter, *values))
+
+    typer = (lambda x: result(x)) if len(patterns[0]) == 1 else (lambda x, y: result(x, y))
+    type_callable(function)(lambda _: typer)
+    for pattern in patterns:
+        lower_builtin(function, *pattern)(lower)
+
+
+for _name in (*_INSTRUCTIONS, *_COMPARISONS):
+    for _spelling in (_name, f"i{_name}") if _name in _INSTRUCTIONS else (_name,):
+        _overload(
+            getattr(operator, f"__{_spelling}__"),
+            lambda x, y, name=_name: _binary(name, x, y),
+            *((Vector, Vector), (Vector, types.Number), (types.Number, Vector)),
+        )
+_overload(abs, lambda x: _llvm_function("fabs", x), (Vector,))
+_overload(operator.neg, lambda x: _lanewise(lambda e, row: e.builder.fneg(row), x), (Vector,))
+
+
+@operation
+def minimum(_: Any, x: Any, y: Any) -> Any:
+    return _binary("min", x, y)
+
+
+@operation
+def maximum(_: Any, x: Any, y: Any) -> Any:
+    return _binary("max", x, y)
+
+
+@operation
+def fma(_: Any, x: Any, y: Any, addend: Any) -> Any:
+    """`x * y + addend` for floats, rounded once where the CPU can."""
+    return _llvm_function("fmuladd", x, y, addend)
+
+
+@operation
+def sqrt(_: Any, x: Any) -> Any:
+    return _llvm_function("sqrt", x)
+
+
+@operation
+def rint(_: Any, x: Any) -> Any:
+    return _llvm_function("rint", x)
+
+
+@operation
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    values = common(chosen, other)
+    shape = Vector(values.dtype, values.lanes, max(values.rows, mask.rows))
+
+    def emit(e: Emitter, flags: Any, x: Any, y: Any) -> Any:
+        operands = e.rows(flags, mask, shape), e.rows(x, chosen, shape), e.rows(y, other, shape)
+        return list(map(e.builder.select, *operands))
+
+    return shape, emit
+
+
+@operation
+def bits(_: Any, mask: Any) -> Any:
+    """One row of comparisons as an int64, lane 0 in the lowest bit."""
+
+    def emit(e: Emitter, flags: Any) -> Any:
+        (row,) = e.rows(flags, mask)
+        return e.builder.zext(e.builder.bitcast(row, ir.IntType(mask.lanes)), I64)
+
+    return types.int64, emit
+
+
+@operation
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of an integer."""
+    return types.unliteral(word), lambda e, value: e.builder.cttz(value, cgutils.false_bit)
+
+
+@operation
+def cast(_: Any, x: Any, like: Any) -> Any:
+    """Convert to the number type of `like`. Floats must fit the integer, and round toward 0."""
+    old, new = x.dtype, element(like)
+    shape = Vector(new, x.lanes, x.rows)
+    grows = new.bitwidth > getattr(old, "bitwidth", 1)
+    if isinstance(old, types.Float):
+        resize = "fpext" if grows else "fptrunc"
+        name = resize if isinstance(new, types.Float) else "fptosi" if new.signed else "fptoui"
+    elif isinstance(new, types.Float):
+        name = "sitofp" if getattr(old, "signed", False) else "uitofp"
+    else:
+        name = ("sext" if getattr(old, "signed", False) else "zext") if grows else "trunc"
+    return shape, _converter(name, x, shape)
+
+
+@operation
+def reinterpret(_: Any, x: Any, like: Any) -> Any:
+    """The same bits, read as the number type of `like`."""
+    shape = Vector(element(like), x.lanes * x.dtype.bitwidth // element(like).bitwidth, x.rows)
+    return shape, _converter("bitcast", x, shape)
+
+
+def _converter(instruction: str, old: Vector, new: Vector) -> Callable[..., Any]:
+    def emit(e: Emitter, value: Any, _: Any) -> Any:
+        return [getattr(e.builder, instruction)(row, e.row_type(new)) for row in e.rows(value, old)]
+
+    return emit
+
+
+@operation
+def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """Add to each int32 lane the products of the two int16, or four bytes, that it spans.
+
+    With bytes, `x` is uint8 and `y` int8. Rows fill whole registers. This is the only operation
+    written for particular CPUs.
+    """
+    width, per_word = VECTOR_BYTES // 4, x.lanes // sums.lanes
+
+    def one_register(e: Emitter, total: Any, a: Any, b: Any) -> Any:
+        if HAS_VNNI:
+            name = f"llvm.x86.avx512.vpdp{'busd' if per_word == 4 else 'wssd'}.{VECTOR_BYTES * 8}"
+            words = [e.builder.bitcast(row, total.type) for row in (a, b)]
+            return e.call(name, total.type, total, *words)
+        # LLVM knows this pattern as pmaddwd on x86 and as smull with addp on Arm.
+        wide = ir.VectorType(I32, width * per_word)
+        extend = e.builder.sext if x.dtype.signed else e.builder.zext
+        products = e.builder.mul(extend(a, wide), e.builder.sext(b, wide))
+        while (count := products.type.count) > width:
+            even, odd = (e.shuffle(products, products, range(i, count, 2)) for i in (0, 1))
+            products = e.builder.add(even, odd)
+        return e.builder.add(total, products)
+
+    def emit(e: Emitter, total: Any, a: Any, b: Any) -> Any:
+        n_registers, rows = sums.lanes // width, []
+        for operands in zip(
+            e.rows(total, sums), e.rows(a, x, sums), e.rows(b, y, sums), strict=True
+        ):
+            pieces = zip(*(e.split(row, n_registers) for row in operands), strict=True)
+            rows.append(e.join([one_register(e, *piece) for piece in pieces]))
+        return rows
+
+    return sums, emit

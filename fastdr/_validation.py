@@ -1,0 +1,116 @@
+"""Checks and conversions of users' input, free of scikit-learn."""
+
+import math
+import sys
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fastdr._algorithms.blocks import largest_magnitude
+from fastdr._machine.memory import Array, frozen
+
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def is_sparse(X: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(X)
+
+
+def as_matrix(X: Any, name: str = "X") -> Array:
+    """A read-only float matrix, in the layout that it came in. Its values are not yet checked."""
+    if type(X) is not np.ndarray or X.dtype not in FLOATS:
+        X = _as_floats(X, name)
+    if X.ndim != 2:
+        raise ValueError(f"{name} must be 2-D, with a row per sample, but has shape {X.shape}.")
+    if X.size == 0:
+        raise ValueError(f"{name} is empty: it has {len(X)} rows and {X.shape[1]} columns.")
+    return frozen(X)
+
+
+def _as_floats(X: Any, name: str) -> Array:
+    if is_sparse(X):
+        raise TypeError(f"{name} is sparse, but this call needs dense data: use {name}.toarray().")
+    try:
+        values = X.astype(float).filled(np.nan) if hasattr(X, "filled") else np.asarray(X)
+        if values.dtype == object and hasattr(X, "isna"):
+            values = np.where(X.isna(), np.nan, values)  # pandas.NA has no float value.
+        if values.dtype.kind in "cmM":
+            raise TypeError(f"got {values.dtype}")
+        single = values.dtype.kind == "f" and values.itemsize == 4
+        return values.astype(np.float32 if single else np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a table of real numbers: {error}") from None
+
+
+def check_finite(X: Any, name: str = "X", *, allow_nan: bool = False) -> float:
+    """Refuse infinity and NaN in a dense or sparse float array. Returns the largest magnitude."""
+    values = X.data if is_sparse(X) else X
+    largest = largest_magnitude(values) if values.size else 0.0
+    if math.isnan(largest):
+        if not allow_nan:
+            raise ValueError(f"Input {name} contains NaN: impute or drop the missing values.")
+        largest = max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None))
+    if math.isinf(largest):
+        raise ValueError(f"Input {name} contains infinity.")
+    return largest
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
+    return int(value)
+
+
+def check_choice(value: Any, name: str, choices: Any) -> None:
+    if not any(value is choice or (type(value) is str and value == choice) for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
+
+
+def label_codes(labels: Any, n_rows: int, name: str = "y") -> tuple[Array, Array]:
+    """The sorted distinct labels, and each row's position among them."""
+    values = np.asarray(labels)
+    if values.dtype.kind in "US" and not isinstance(labels, np.ndarray):
+        given = np.asarray(labels, dtype=object)  # NumPy would spell a NaN among strings "nan".
+        values = values if np.all(given == given) else given
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"{name} must be 1-D, a label per sample, but has shape {values.shape}.")
+    if len(values) != n_rows:
+        raise ValueError(f"X has {n_rows} rows but {name} has {len(values)} labels.")
+    if values.dtype == object:
+        return _object_codes(values.tolist(), name)
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise ValueError(f"Input {name} contains NaN or infinity: every sample needs a label.")
+    return np.unique(values, return_inverse=True)
+
+
+def _object_codes(labels: list[Any], name: str) -> tuple[Array, Array]:
+    """Hashing the labels is many times quicker than sorting them all as Python objects."""
+    distinct = set(labels)
+    # NaN differs from itself, and pandas.NA will not say.
+    if any(label is None or str(label == label) != "True" for label in distinct):
+        raise ValueError(f"Input {name} contains NaN or None: every sample needs a label.")
+    try:
+        position = {label: code for code, label in enumerate(sorted(distinct))}
+    except TypeError as error:
+        raise ValueError(f"{name} mixes labels of different types: {error}.") from None
+    return np.fromiter(position, object), np.fromiter(map(position.get, labels), np.intp)
+
+
+def class_codes(y: Any, n_rows: int) -> tuple[Array, Array]:
+    """Like `label_codes`, for a target that must tell at least two classes apart."""
+    if y is None:
+        raise ValueError("This call requires y to be passed, but the target y is None.")
+    classes, codes = label_codes(y, n_rows)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed.")
+    if (
+        classes.dtype.kind == "f"
+        and (classes != classes.round()).any()
+        and 2 * len(classes) > n_rows
+    ):
+        raise ValueError("Unknown label type: y looks continuous, but class labels are needed.")
+    return classes, codes
