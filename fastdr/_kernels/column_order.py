@@ -1,0 +1,109 @@
+"""Turning a column into its entries: (value, label, weight) by rising value, without NaN.
+
+Weights let one form serve all callers. A row outside the training fold weighs 0, and one entry
+stands for all the rows of a class that share a count or a sparse column's implicit zero.
+"""
+
+import numpy as np
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import Array
+
+ROW = np.dtype([("label", np.uint32), ("weight", np.uint32)], align=True)
+ENTRY = np.dtype([("value", np.float64), *ROW.descr], align=True)
+
+_ALL_BUT_SIGN = (1 << 63) - 1
+
+
+@kernel
+def pack_keys(columns: Array, most_levels: int, row_mask: int, keys: Array, levels: Array) -> int:
+    """Prepare each column for `tally` or else for `unpack`, and count those of the second kind.
+
+    A column of whole numbers from 0 to below `most_levels` needs no sort: `levels` gets its top
+    value plus 1. Any other gets 0 there and the next row of `keys`: integers that order as its
+    values do, with the row number in the bits of `row_mask`, since NumPy sorts integers several
+    times faster than it finds their order.
+    """
+    n_rows, width, n_packed = columns.shape[1], vec.lanes(columns, 1), 0
+    for j in range(len(columns)):
+        top, whole = vec.zeros(columns, width, 1), True
+        for at in range(0, n_rows, width):
+            values = vec.load_first(columns, j * n_rows + at, width, n_rows - at)
+            top = vec.maximum(top, values)
+            if vec.bits(vec.rint(vec.minimum(abs(values), most_levels - 1)) != values):
+                whole = False
+                break
+        levels[j] = vec.largest(top) + 1 if whole else 0
+        if not whole:
+            for row in range(n_rows):
+                pattern = np.float64(columns[j, row]).view(np.int64)
+                keys[n_packed, row] = (pattern ^ (pattern >> 63 & _ALL_BUT_SIGN)) & ~row_mask | row
+            n_packed += 1
+    return n_packed
+
+
+@inline
+def tally(
+    column: Array, rows: Array, n_levels: int, n_classes: int, counts: Array, entries: Array
+) -> int:
+    """Fill `entries` from a column of small whole numbers, and return how many there are."""
+    for slot in range(n_levels * n_classes):
+        counts[slot] = 0
+    for row in range(len(column)):
+        counts[np.uint64(np.int64(column[row]) * n_classes + rows[row].label)] += rows[row].weight
+    size = 0
+    for level in range(n_levels):
+        for label in range(n_classes):
+            entry, weight = entries[np.uint64(size)], counts[np.uint64(level * n_classes + label)]
+            entry.value, entry.label, entry.weight = level, label, weight
+            size += weight > 0
+    return size
+
+
+@inline
+def unpack(column: Array, rows: Array, keys: Array, row_mask: int, entries: Array) -> int:
+    """Fill `entries` from a column's sorted keys, and return how many there are."""
+    size, previous, in_order = 0, -np.inf, True
+    for i in range(len(keys)):
+        row = np.uint64(keys[i] & row_mask)
+        entry, value, weight = entries[np.uint64(size)], column[row], rows[row].weight
+        entry.value, entry.label, entry.weight = value, rows[row].label, weight
+        size += (weight > 0) & (value == value)
+        in_order &= not value < previous
+        previous = value
+    if not in_order:
+        _sort_close_values(entries, size, row_mask)
+    return size
+
+
+@inline
+def _sort_close_values(entries: Array, size: int, row_mask: int) -> None:
+    """Shell-sort each run of values that differ only in the bits that the row number replaced."""
+    start, shared = 0, 0
+    for stop in range(size + 1):
+        leading = np.float64(entries[stop].value).view(np.int64) & ~row_mask
+        if leading == shared and stop < size:
+            continue
+        gap = stop - start
+        while gap > 1:
+            gap = gap // 3 | 1
+            for i in range(start + gap, stop):
+                while i - gap >= start and entries[i].value < entries[i - gap].value:
+                    a, b = entries[i], entries[i - gap]
+                    a.value, b.value = b.value, a.value
+                    a.label, b.label = b.label, a.label
+                    a.weight, b.weight = b.weight, a.weight
+                    i -= gap
+        start, shared = stop, leading
+
+
+@kernel
+def weigh_zeros(lengths: Array, class_sizes: Array, rows: Array) -> None:
+    """After each sparse column's stored rows, add one per class for that class's implicit zeros."""
+    for j in range(len(rows)):
+        for label in range(len(class_sizes)):
+            zeros = rows[j, lengths[j] + label]
+            zeros.label, zeros.weight = label, class_sizes[label]
+        for i in range(lengths[j]):
+            rows[j, lengths[j] + rows[j, i].label].weight -= 1
