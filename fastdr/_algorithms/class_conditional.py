@@ -1,0 +1,156 @@
+"""Simultaneous diagonalisation of within- and between-class scatter.
+
+Features are standardised, the within-class covariance is whitened, and the between-class
+scatter's eigenvectors are found in the whitened space.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._algorithms.eigen import leading_eigenpairs
+from fastdr._algorithms.local_scatter import local_between_scatter
+from fastdr._algorithms.moments import column_moments, reciprocals
+from fastdr._algorithms.products import Centred
+from fastdr._algorithms.whitening import square_root, whitening
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+
+# Total less between-class scatter loses three digits when this share of a feature's is left.
+CANCELLED = 1e-3
+# Within-class scatter below this share of a feature's total is the rounding of its class means.
+ROUNDING = 1e-22
+# Square matrices alive at once, for the memory estimate.
+N_SQUARES = 6
+
+
+class Discriminants(NamedTuple):
+    """Scores are (X - mean) @ components.T. All is float64."""
+
+    mean: Array
+    components: Array
+    eigenvalues: Array
+    shrinkage: float
+    deviations: Array
+
+
+def class_conditional(
+    X: Any,
+    codes: Array,
+    n_components: int | None = None,
+    *,
+    method: str = "parametric",
+    n_neighbors: int = 10,
+    alpha: float = 1.0,
+    shrinkage: float | str = "auto",
+) -> Discriminants:
+    """The leading directions of dense or CSR X: fewer than asked if the data has no more."""
+    require_memory(N_SQUARES * 8 * min(X.shape) ** 2, "The class-conditional projection")
+    counts = np.bincount(codes)
+    codes, counts = (np.cumsum(counts > 0) - 1)[codes], counts[counts > 0]
+    mean, deviations = column_moments(X, 1)
+    weights, n_varying = reciprocals(deviations), np.count_nonzero(deviations)
+    if len(counts) < 2 or not n_varying:
+        return Discriminants(mean, np.empty((0, len(mean))), np.empty(0), 0.0, deviations)
+    Z = Centred(X, mean, weights, np.float64)
+    with blas_threads(1):
+        space, basis = _span(Z) if X.shape[1] >= X.shape[0] else (Z, None)
+        means, within, total = _class_statistics(space, codes, counts)
+        dof = max(len(codes) - len(counts), 1)
+        white, rank, amount = _whiten(within / dof, total, shrinkage, dof, int(n_varying))
+        count = min(n_components or rank, rank)
+        if method == "parametric":
+            values, vectors = _between_axes(means @ white.T, counts, count)
+        else:
+            between = local_between_scatter(space.times(white.T), codes, n_neighbors, alpha)
+            values, vectors = leading_eigenpairs(between, count)
+        axes = vectors.T @ white
+        if basis is not None:
+            axes = Z.transposed_times((axes @ basis).T).T
+    components = np.ascontiguousarray(axes * leading_signs(axes)[:, None] * weights)
+    return Discriminants(mean, components, np.maximum(values, 0), amount, deviations)
+
+
+def leading_signs(axes: Array) -> Array:
+    """Each row's sign at its largest entry; at the first such, where rounding would decide."""
+    sizes = abs(axes)
+    largest = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    return np.where(axes[np.arange(len(axes)), largest] < 0, -1.0, 1.0)
+
+
+def _span(Z: Centred) -> tuple[Centred, Array]:
+    """The samples' coordinates on orthonormal axes that span them: the rows of basis @ Z."""
+    coordinates, rows = square_root(Z.gram())
+    return Centred(coordinates, coordinates.mean(axis=0)), whitening(coordinates, rows)
+
+
+def _pieces(Z: Centred, codes: Array, width: int) -> Iterator[tuple[Centred, Array]]:
+    """Runs of rows, short enough that `width` numbers for each row make a block."""
+    step = max(1, BLOCK_BYTES // (8 * width))
+    for start in range(0, len(codes), step):
+        rows = slice(start, start + step)
+        yield Centred(Z.X[rows], Z.centre, Z.weights, Z.dtype), codes[rows]
+
+
+def _class_statistics(Z: Centred, codes: Array, counts: Array) -> tuple[Array, Array, Array]:
+    """The class means, and the within-class and total scatter."""
+    classes = np.arange(len(counts))
+    sums = sum(
+        piece.transposed_times((labels == classes[:, None]).T.astype(np.float64, order="C"))
+        for piece, labels in _pieces(Z, codes, len(counts))
+    )
+    means, total = np.transpose(sums / counts), Z.scatter()
+    within = total - (means.T * counts) @ means
+    if (within.diagonal() < CANCELLED * total.diagonal()).any():
+        within[:] = 0
+        for piece, labels in _pieces(Z, codes, 2 * Z.shape[1]):
+            within += Centred(piece.toarray() - means[labels]).scatter()
+        flat = within.diagonal() < ROUNDING * total.diagonal()
+        within[flat] = within[:, flat] = 0
+    return means, within, total
+
+
+def _whiten(
+    within: Array, total: Array, shrinkage: float | str, dof: int, n_features: int
+) -> tuple[Array, int, float]:
+    """The whitening matrix, the number of dimensions that the samples span, and the shrinkage.
+
+    A constant or redundant feature adds no dimension, so it is no cause to shrink.
+    """
+    root, rows = square_root(within)
+    varying = total.diagonal() > 0
+    complete = len(rows) == varying.sum()
+    rank = len(rows) if complete else max(len(rows), len(square_root(total)[1]))
+    if isinstance(shrinkage, str):
+        shrinkage = _oracle_shrinkage(within, dof, n_features) if len(rows) < rank else 0.0
+    if shrinkage:
+        # With no spread inside any class, that of the standardised features sets the scale.
+        average = np.trace(within) / n_features or 1.0
+        root, rows = square_root((1 - shrinkage) * within + np.diag(shrinkage * average * varying))
+    if len(rows) < rank:
+        raise ValueError(
+            f"The within-class scatter is singular, so shrinkage={shrinkage} has no solution: "
+            'use a larger one, or "auto".'
+        )
+    white = whitening(root, rows)
+    if len(rows) < varying.sum():  # Redundant features share a weight, whatever the pivots were.
+        span = np.linalg.qr(root)[0]
+        white = white @ span @ span.T
+    return white, rank, float(shrinkage)
+
+
+def _oracle_shrinkage(S: Array, dof: int, n_features: int) -> float:
+    """Chen, Wiesel, Eldar and Hero's OAS, from traces that are the same in the samples' span."""
+    squared_trace, trace_of_square = np.trace(S) ** 2, np.vdot(S, S)
+    error = (1 - 2 / n_features) * trace_of_square + squared_trace
+    distance = (dof + 1 - 2 / n_features) * (trace_of_square - squared_trace / n_features)
+    return error / distance if 0 < error < distance else 1.0
+
+
+def _between_axes(means: Array, counts: Array, count: int) -> tuple[Array, Array]:
+    """Eigenpairs of the size-weighted covariance of the class means, which is never formed."""
+    free = len(counts) - 1
+    _, singular, axes = np.linalg.svd(means * np.sqrt(counts / free)[:, None], full_matrices=False)
+    return singular[: min(count, free)] ** 2, axes[: min(count, free)].T

@@ -1,0 +1,160 @@
+"""PCA of the correlation matrix, with the usual rules for choosing and reading components."""
+
+import math
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from fastdr._algorithms.class_conditional import leading_signs
+from fastdr._algorithms.correlation import correlation_ratios
+from fastdr._algorithms.moments import column_moments, reciprocals
+from fastdr._algorithms.pca import principal_components
+from fastdr._algorithms.varimax import varimax_rotation
+from fastdr._estimators.linear_components import LinearComponents, check_size, check_varies
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array
+from fastdr._validation import check_choice, class_codes
+
+RULES = ("kaiser", "saporta")
+# An eigenvalue below this share of the first is rounding, by the data's bytes per value.
+NEGLIGIBLE = {8: 1e-20, 4: 1e-11}
+
+
+class CorrelationPCA(LinearComponents):
+    """Principal components of standardised features.
+
+    Features are divided by their standard deviation with divisor n - 1, as in R's ``prcomp``, so
+    a component's variance is its eigenvalue of the correlation matrix. (After `StandardScaler`,
+    which divides by n, scores are larger by sqrt(n / (n - 1)).) Constant features get no weight
+    and are not counted.
+
+    Parameters
+    ----------
+    n_components : int, float, "kaiser" or "saporta", default=0.95
+        A count; a share of the variance to exceed; or every component whose eigenvalue is above
+        1 (Kaiser) or above 1 + 2 sqrt((features - 1) / (samples - 1)) (Saporta). At least one is
+        kept.
+    rank_by : {"variance", "class"}, default="variance"
+        "class" needs `y` and orders by correlation with it. A count then takes the best of all
+        the components; a share or a rule keeps its usual ones, in the new order.
+    rotation : {None, "varimax"}, default=None
+        Varimax rotates the loadings, with Kaiser's normalisation. The outputs are then
+        uncorrelated with variance 1, and are ranked afresh.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_features)
+        `transform` is ``(X - mean_) / scale_ @ components_.T``. Unrotated, rows have length 1.
+    loadings_ : ndarray of shape (n_features, n_components_)
+        The correlation of each feature with each component.
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components_,)
+        Each component's sum of squared loadings (unrotated, its eigenvalue), and that as a share.
+    class_correlation_ : ndarray of shape (n_components_,) or None
+        With ``rank_by="class"``: the correlation ratio, which for two classes is Pearson's |r|.
+    mean_, scale_ : ndarray of shape (n_features,)
+    n_components_ : int
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fastdr import CorrelationPCA
+    >>> X = load_wine(as_frame=True).data
+    >>> pca = CorrelationPCA("kaiser").fit(X)
+    >>> pca.explained_variance_.round(2)
+    array([4.71, 2.5 , 1.45])
+    >>> pca.formulae(max_terms=2)[0]
+    '0.423 flavanoids + 0.395 total_phenols + (11 more)'
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | str = 0.95,
+        rank_by: str = "variance",
+        rotation: str | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.rank_by = rank_by
+        self.rotation = rotation
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find, choose and rotate the components.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), optional
+            Class labels, used only with ``rank_by="class"``.
+
+        Returns
+        -------
+        self
+        """
+        check_choice(self.rank_by, "rank_by", ("variance", "class"))
+        check_choice(self.rotation, "rotation", (None, "varimax"))
+        X = self._training_data(X)
+        count = self._count(*X.shape)
+        codes = class_codes(y, X.shape[0])[1] if self.rank_by == "class" else None
+        self.mean_, self.scale_ = column_moments(X, 1)
+        check_varies(self.scale_)
+        axes, variances, scores = self._candidates(X, count)
+        kept = self._ranking(variances, scores, codes)[:count]
+        components, spreads = axes[kept], np.sqrt(variances[kept])
+        loadings = components.T * spreads
+        if self.rotation:
+            turn = varimax_rotation(loadings)
+            with blas_threads(1):
+                loadings, components = loadings @ turn, (turn.T / spreads) @ components
+                scores = None if scores is None else (scores[:, kept] / spreads) @ turn
+            variances = (loadings**2).sum(axis=0)
+            kept, signs = self._ranking(variances, scores, codes), leading_signs(loadings.T)
+            loadings, components = (loadings * signs)[:, kept], (components * signs[:, None])[kept]
+        self.loadings_, self.explained_variance_ = loadings, variances[kept]
+        self.explained_variance_ratio_ = variances[kept] / np.count_nonzero(self.scale_)
+        self.class_correlation_ = (
+            None if codes is None else correlation_ratios(scores[:, kept], codes)
+        )
+        self._set_components(components, count)
+        return self
+
+    def _count(self, n_rows: int, n_features: int) -> int | None:
+        """The number of components if it was given; None for a share or a rule."""
+        wanted = self.n_components
+        if isinstance(wanted, Integral):
+            reason = f"{n_rows} samples and {n_features} feature(s)"
+            return check_size(wanted, "n_components", min(n_rows, n_features), reason)
+        if not (0 < float(wanted) <= 1 if isinstance(wanted, Real) else wanted in RULES):
+            raise ValueError(
+                'n_components must be a count, a share above 0 and up to 1, "kaiser" or "saporta", '
+                f"got {wanted!r}."
+            )
+        return None
+
+    def _candidates(self, X: Any, count: int | None) -> tuple[Array, Array, Any]:
+        """The axes, variances and (to rank by class) scores of the components in the running."""
+        by_class, asked = self.rank_by == "class", self.n_components
+        wanted: int | float = min(X.shape)
+        if count and not by_class:
+            wanted = count
+        elif not isinstance(asked, str) and asked < 1:
+            wanted = float(asked)
+        found = principal_components(X, wanted, weights=reciprocals(self.scale_), scores=by_class)
+        variances = found.singular_values**2 / (X.shape[0] - 1)
+        least = NEGLIGIBLE[X.dtype.itemsize] * variances[0]
+        if asked in RULES:
+            n_varying = np.count_nonzero(self.scale_)
+            least = 1 + 2 * math.sqrt((n_varying - 1) / (X.shape[0] - 1)) * (asked == "saporta")
+        size = max(1, np.count_nonzero(variances > least))
+        scores = None if found.scores is None else found.scores[:, :size]
+        return found.axes[:size].astype(np.float64) * (self.scale_ > 0), variances[:size], scores
+
+    @staticmethod
+    def _ranking(variances: Array, scores: Any, codes: Array | None) -> Array:
+        merits = variances if codes is None else correlation_ratios(scores, codes)
+        return np.argsort(-merits, kind="stable")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.rank_by == "class"
+        return tags
