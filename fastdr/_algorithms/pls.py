@@ -1,0 +1,105 @@
+"""SIMPLS (de Jong 1993)."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
+from fastdr._algorithms.pls_routes import Gram, Sweeps, routes
+from fastdr._algorithms.products import Centred
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+
+# What one step leaves of Y'X, at most, when it should leave nothing and X has been squared.
+GRAM_ROUNDING = 1e-12
+# Well above where squares underflow.
+VANISHING = 1e-100
+
+
+@dataclass
+class Simpls:
+    """A fit. Matrices have a column per component; shares are of the total variance."""
+
+    mean: Array
+    scale: Array
+    weights: Array
+    x_loadings: Array
+    y_loadings: Array
+    x_shares: Array
+    y_shares: Array
+
+    def transform(self, X: Any) -> Array:
+        return scores(X, self.mean, self.scale, self.weights)
+
+    def vip(self) -> Array:
+        """Variable importance in projection: its squares average 1 over the features."""
+        shares = self.y_shares * len(self.weights) / self.y_shares.sum()
+        return np.sqrt(np.einsum("ij,ij,j->i", self.weights, self.weights, shares))
+
+
+def scores(X: Any, mean: Array, scale: Array, weights: Array) -> Array:
+    if not weights.size:
+        return np.empty((X.shape[0], 0), X.dtype)
+    return Centred(X, mean, 1 / scale).times(weights)
+
+
+def class_responses(codes: Array, n_classes: int) -> Array:
+    """An indicator column per class."""
+    require_memory(8 * n_classes * (len(codes) + n_classes), f"SIMPLS with {n_classes} classes")
+    return np.eye(n_classes).take(codes, axis=0)
+
+
+def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
+    """At most `n_components` components of a dense or sparse X, for responses in Y's columns."""
+    x, y = Standardised(X, scale), Standardised(Y, False, "y")
+    n_components = min(n_components, X.shape[0] - 1, X.shape[1])
+    responses = y.Z.toarray()
+    with blas_threads(1):
+        for route in routes(x.Z, x.lengths, n_components):
+            with suppress(ImpreciseRoute):
+                found, y_loadings = _extract(route, x, responses, n_components)
+                break
+        count, squares = found.count, np.array(found.squares)
+        vectors = found.vectors[:2].reshape(2 * count, found.width)
+        both = route.over_features(vectors) if count else np.empty((X.shape[1], 0))
+    weights, loadings = both[:, :count], both[:, count:]
+    signs = np.sign(weights[abs(weights).argmax(axis=0), range(count)])
+    return Simpls(
+        x.mean,
+        x.scale,
+        weights * signs,
+        loadings * signs,
+        y_loadings.T * (signs * y.unit / x.unit),
+        squares * (found.vectors[1] ** 2).sum(axis=1) / x.squares,
+        squares * (y_loadings**2).sum(axis=1) / y.squares,
+    )
+
+
+def _extract(
+    route: Sweeps, x: Standardised, responses: Array, n_components: int
+) -> tuple[Deflation, Array]:
+    """The components and their Y loadings."""
+    cross = route.cross(responses)
+    # Dependent responses, as class indicators are, would add one that is all rounding error.
+    turn, values, _ = np.linalg.svd(cross, full_matrices=False)
+    turn = turn[:, values > ROUNDING * values[0]]
+    found = Deflation(route, x, turn.T @ cross, n_components, nipals=False)
+    size = found.remaining()
+    floor = ROUNDING * max(size, math.sqrt(np.vdot(responses, responses)) / 10)
+    while found.count < n_components and size > floor and found.add(_leading_mix(found.cross)):
+        if isinstance(route, Gram):  # Here rounding errors shrink along with Y'X.
+            floor = max(GRAM_ROUNDING * size, VANISHING)
+        size = found.remaining()
+    return found, found.y_loadings @ turn.T
+
+
+def _leading_mix(cross: Array) -> Array:
+    """The leading left singular vector."""
+    size = len(cross)
+    if size == 1:
+        return np.ones(1)
+    return lapack.dsyevr(cross.dot(cross.T), range="I", il=size, iu=size)[1][:, 0]

@@ -1,0 +1,110 @@
+"""What SIMPLS and NIPALS share: standardising, and taking one component after another.
+
+Neither deflates X. Both deflate Y'X and find weights that act on the whole centred X, as in
+de Jong (1993) and Dayal and MacGregor (1997).
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastdr._algorithms.moments import column_moments, reciprocals
+from fastdr._algorithms.pls_routes import Sweeps
+from fastdr._algorithms.products import Centred
+from fastdr._kernels.pls import PADDING, begin_component, finish_component, weighted_squares
+from fastdr._machine.memory import Array, aligned_empty, require_memory
+from fastdr._validation import check_finite
+
+# What a long float64 sum may be off by, as a share of its terms.
+ROUNDING = 1e-14
+
+
+class Standardised:
+    """A table seen as Z = (X - mean) / (scale * unit).
+
+    `scale` is each column's standard deviation, or 1. `unit` is a power of two that brings Z near
+    1, so that its products neither overflow nor vanish.
+    """
+
+    def __init__(self, X: Any, scale: bool, name: str = "X") -> None:
+        self.mean, deviations = column_moments(X, ddof=1)
+        largest = deviations.max()
+        if not math.isfinite(largest + self.mean.sum()):
+            check_finite(X, name)
+            raise ValueError(f"Input {name} has values too large to square: rescale it.")
+        varies = deviations > 0
+        self.scale = np.where(varies, deviations, 1.0) if scale else np.ones(len(varies))
+        self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]
+        self.Z = Centred(X, self.mean, varies / (self.scale * self.unit), np.float64)
+        self.lengths = deviations * self.Z.weights * math.sqrt(X.shape[0] - 1)
+        self.squares = self.lengths @ self.lengths
+
+    def noise(self) -> Array:
+        """About the length of what rounding has added to each column of Z."""
+        n_rows, n_features = self.Z.shape
+        stored = self.lengths + abs(self.mean) * self.Z.weights * math.sqrt(n_rows)
+        errors = ROUNDING * self.lengths + np.finfo(self.Z.X.dtype).eps * stored
+        # In wide data a component can line up with the errors of a single row.
+        return errors * math.sqrt(1 + n_features / n_rows)
+
+
+class ImpreciseRoute(Exception):
+    """The next component is too small for a route that squares X."""
+
+
+class Deflation:
+    """The components found so far, a row each, in the coordinates of a route."""
+
+    def __init__(
+        self, route: Sweeps, x: Standardised, cross: Array, n_components: int, nipals: bool
+    ) -> None:
+        self.route, self.nipals, self.count = route, nipals, 0
+        n_responses, self.width = cross.shape
+        self._vectors = self._zeros(3 * n_components).reshape(3, n_components, -1)
+        self._weights, self._loadings, self._basis = self._vectors
+        self._y_loadings = np.zeros((n_components, n_responses))
+        self.squares: list[float] = []
+        self.cross = self._zeros(n_responses)
+        self.cross[:, : self.width] = cross
+        self._inverse_lengths, self._least = self._zeros(2)
+        self._inverse_lengths[: self.width] = reciprocals(route.lengths)
+        if route.least_share:
+            self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
+        elif type(route) is Sweeps:
+            self._least[: self.width] = x.noise()
+
+    def _zeros(self, n_rows: int) -> Array:
+        shape = n_rows, -(-self.width // PADDING) * PADDING
+        require_memory(8 * math.prod(shape), "Partial least squares")
+        zeros = aligned_empty(shape, np.float64)
+        zeros.fill(0)
+        return zeros
+
+    def remaining(self) -> float:
+        """The size of the deflated Y'X with each feature at length 1, as its rounding errors are."""
+        return math.sqrt(weighted_squares(self.cross, 0, len(self.cross), self._inverse_lengths))
+
+    def add(self, mix: Array) -> bool:
+        """Take the component along `mix @ cross`, unless X has nothing left in that direction."""
+        a, cross, nipals = self.count, self.cross, self.nipals
+        weights, loadings, basis = self._weights, self._loadings, self._basis
+        begin_component(cross, mix, basis, loadings, weights, a, nipals)
+        squares = self.route.product(weights[a, : self.width], loadings[a, : self.width])
+        if not squares > weighted_squares(weights, a, a + 1, self._least):
+            if self.route.least_share:
+                raise ImpreciseRoute
+            return False
+        finish_component(cross, basis, loadings, self._y_loadings, weights, a, nipals, squares)
+        self.squares.append(squares)
+        self.count += 1
+        return True
+
+    @property
+    def vectors(self) -> Array:
+        """The weights, the X loadings and the orthonormal basis that deflates Y'X."""
+        return self._vectors[:, : self.count, : self.width]
+
+    @property
+    def y_loadings(self) -> Array:
+        return self._y_loadings[: self.count]

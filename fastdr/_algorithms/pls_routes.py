@@ -1,0 +1,131 @@
+"""Three ways to give partial least squares what it needs of the centred matrix Z.
+
+That is Y'Z once, and for each component t't and Z't, where t = Z @ weights.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from fastdr._algorithms.blocks import BYTES_PER_SECOND
+from fastdr._algorithms.products import Centred
+from fastdr._kernels.pls_sweep import ROWS, sweep
+from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.threads import accumulate
+from fastdr._validation import is_sparse
+
+# Squaring X takes about as long as one sweep for each this many of its shorter side.
+SIDE_PER_SWEEP = 20
+# A square of this side, with its factor, fits the memory allowed whatever the size of X.
+SMALL_SIDE = 1500
+# A squared matrix keeps ten digits of a direction with this share of the variance.
+LEAST_SHARE = 1e-6
+
+
+class Sweeps:
+    """Reads X for each component. Nothing is squared, so this route suits any X."""
+
+    # A score with less than this share of its features' variance is beyond the route.
+    least_share = 0.0
+
+    def __init__(self, Z: Centred, lengths: Array) -> None:
+        self.Z = Z
+        # The length of each column of the matrix that the route works in.
+        self.lengths = lengths
+
+    def cross(self, Y: Array) -> Array:
+        return self.Z.transposed_times(Y).T
+
+    def product(self, weights: Array, loading: Array) -> float:
+        """Put Z't in `loading` and return t't."""
+        Z = self.Z
+        if not _can_fuse(Z.X):
+            scores = Z.times(weights[:, None])
+            loading[:] = Z.transposed_times(scores)[:, 0]
+            return float(np.vdot(scores, scores))
+        X, centre, weights = frozen(Z.X), frozen(Z.centre), frozen(weights * Z.weights)
+        squares: dict[int, float] = {}
+
+        def new_sums() -> Array:
+            sums = aligned_empty(len(loading), np.float64)
+            sums.fill(0)
+            return sums
+
+        def add_rows(sums: Array, start: int, stop: int) -> None:
+            squares[start] = sweep(X, centre, weights, sums, start, stop)
+
+        parts = accumulate(add_rows, new_sums, len(X), X.nbytes / BYTES_PER_SECOND / 2, ROWS)
+        np.multiply(sum(parts[1:], parts[0]), Z.weights, out=loading)
+        return sum(squares[start] for start in sorted(squares))
+
+    def scores(self, weights: Array) -> Array:
+        """Z @ weights.T."""
+        return self.Z.times(weights.T)
+
+    def over_features(self, vectors: Array) -> Array:
+        """The route's row vectors as columns with a row per feature."""
+        return vectors.T
+
+
+class Scatter(Sweeps):
+    """Tall data: works in Z'Z."""
+
+    least_share = LEAST_SHARE
+
+    def __init__(self, Z: Centred, lengths: Array) -> None:
+        super().__init__(Z, lengths)
+        self.scatter = Z.scatter()
+
+    def product(self, weights: Array, loading: Array) -> float:
+        return weights.dot(self.scatter.dot(weights, loading))
+
+
+class Gram(Sweeps):
+    """Wide data: works in L, where ZZ' = LL', which is Z in an orthonormal basis of its rows.
+
+    Rounding errors cannot leave the span of the rows here, as they do among the features.
+    """
+
+    def __init__(self, Z: Centred, triangle: Array, order: Array) -> None:
+        # Centring makes the last row depend on the others.
+        self.order, self.factor = order, np.tril(triangle[:, :-1])
+        super().__init__(Z, np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor)))
+
+    def cross(self, Y: Array) -> Array:
+        return Y[self.order].T @ self.factor
+
+    def product(self, weights: Array, loading: Array) -> float:
+        return weights.dot(self.factor.dot(weights).dot(self.factor, loading))
+
+    def scores(self, weights: Array) -> Array:
+        scores = np.empty((len(self.order), len(weights)))
+        scores[self.order] = self.factor @ weights.T
+        return scores
+
+    def over_features(self, vectors: Array) -> Array:
+        mixes = np.zeros((len(self.order), len(vectors)))
+        mixes[self.order[:-1]] = lapack.dtrtrs(self.factor[:-1].T, vectors.T)[0]
+        return self.Z.transposed_times(mixes)
+
+
+def routes(Z: Centred, lengths: Array, n_components: int) -> Iterator[Sweeps]:
+    """The routes to try, quickest first."""
+    short, long = sorted(Z.shape)
+    n_sweeps = n_components * (1 if _can_fuse(Z.X) else 2)
+    fits = short <= max(SMALL_SIDE, long // 8)
+    if short <= SIDE_PER_SWEEP * n_sweeps and fits and not is_sparse(Z.X):
+        if Z.shape[0] >= Z.shape[1]:
+            yield Scatter(Z, lengths)
+        else:
+            gram = Z.gram()
+            least = LEAST_SHARE * gram.diagonal().max()
+            triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least, lower=1, overwrite_a=1)
+            if rank >= short - 1:
+                yield Gram(Z, triangle, pivots - 1)
+    yield Sweeps(Z, lengths)
+
+
+def _can_fuse(X: Any) -> bool:
+    return not is_sparse(X) and X.flags.c_contiguous

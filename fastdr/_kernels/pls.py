@@ -1,0 +1,105 @@
+"""The steps of partial least squares between two products with X.
+
+Matrices hold one vector over the features per row: `cross` is the deflated Y'X, with a row per
+response, and the others have a row per component. Their width is a multiple of `PADDING`.
+"""
+
+import math
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import Array
+
+# Four registers of float64 on the widest CPU, so that no loop has a remainder.
+PADDING = 32
+
+
+@kernel
+def begin_component(
+    cross: Array, mix: Array, basis: Array, loadings: Array, weights: Array, a: int, nipals: bool
+) -> None:
+    """Set `weights[a]` from the mix of responses, so that X @ weights[a] is the new score."""
+    for j in range(len(mix)):
+        _add(weights, a, mix[j], cross, j)
+    _normalise(weights, a)
+    if nipals:  # That direction was meant for the deflated X: carry it back to the whole one.
+        _add(basis, a, 1.0, weights, a)
+        for earlier in range(a):
+            _add(weights, a, -_dot(loadings, earlier, basis, a), weights, earlier)
+
+
+@kernel
+def finish_component(
+    cross: Array,
+    basis: Array,
+    loadings: Array,
+    y_loadings: Array,
+    weights: Array,
+    a: int,
+    nipals: bool,
+    squares: float,
+) -> None:
+    """Given X't in `loadings[a]` and t't in `squares`: set both loadings and deflate `cross`."""
+    _scale(loadings, a, 1 / squares)
+    for j in range(len(cross)):
+        covariance = _dot(cross, j, basis if nipals else weights, a)
+        y_loadings[a, j] = covariance / squares
+        if nipals:
+            _add(cross, j, -covariance, loadings, a)
+    if not nipals:
+        _add(basis, a, 1.0, loadings, a)
+        for _ in range(2):  # Once leaves too much when the loading lies close to the basis.
+            project_out(basis, a, a + 1, basis, a)
+        _normalise(basis, a)
+    # The earlier rows too: what rounding left along them would grow as `cross` shrinks.
+    project_out(cross, 0, len(cross), basis, a + 1)
+
+
+@inline
+def project_out(vectors: Array, start: int, stop: int, basis: Array, count: int) -> None:
+    """Make some rows orthogonal to the first `count` rows of an orthonormal basis."""
+    for b in range(count - 1, -1, -1):
+        for row in range(start, stop):
+            _add(vectors, row, -_dot(vectors, row, basis, b), basis, b)
+
+
+@kernel
+def weighted_squares(vectors: Array, start: int, stop: int, factors: Array) -> float:
+    """The sum of squares of some rows, after multiplying each column by its factor."""
+    lanes, width = vec.lanes(vectors, 4), vectors.shape[1]
+    sums = vec.zeros(vectors, lanes, 1)
+    for row in range(start, stop):
+        for at in range(0, width, lanes):
+            part = vec.load(vectors, row * width + at, lanes) * vec.load(factors, at, lanes)
+            sums = vec.fma(part, part, sums)
+    return vec.total(sums)
+
+
+@inline
+def _dot(x: Array, i: int, y: Array, j: int) -> float:
+    lanes, width = vec.lanes(x, 4), x.shape[1]
+    sums = vec.zeros(x, lanes, 1)
+    for at in range(0, width, lanes):
+        sums = vec.fma(vec.load(x, i * width + at, lanes), vec.load(y, j * width + at, lanes), sums)
+    return vec.total(sums)
+
+
+@inline
+def _add(x: Array, i: int, factor: float, y: Array, j: int) -> None:
+    """x[i] += factor * y[j]."""
+    lanes, width = vec.lanes(x, 4), x.shape[1]
+    for at in range(0, width, lanes):
+        old = vec.load(x, i * width + at, lanes)
+        vec.store(x, i * width + at, vec.fma(vec.load(y, j * width + at, lanes), factor, old))
+
+
+@inline
+def _scale(x: Array, i: int, factor: float) -> None:
+    lanes, width = vec.lanes(x, 4), x.shape[1]
+    for at in range(i * width, (i + 1) * width, lanes):
+        vec.store(x, at, vec.load(x, at, lanes) * factor)
+
+
+@inline
+def _normalise(x: Array, i: int) -> None:
+    _scale(x, i, 1 / math.sqrt(_dot(x, i, x, i)))
