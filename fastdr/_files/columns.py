@@ -1,0 +1,142 @@
+"""Decide what each column is: numbers, categories or identifiers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fastdr._files.grid import Grid
+from fastdr._files.names import names_samples
+from fastdr._machine.memory import Array
+
+# With no more distinct values than this, a column may well be categories or a score.
+FEW_VALUES = 10
+# Identifiers repeat when a patient is seen twice, so a column need not be wholly unique.
+_NEARLY_UNIQUE = 0.8
+# Numbers that cannot be read as they stand: 1,5 among points, (12), 12-, $12, 12%; but no dates.
+_DRESSED_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[-+($€£]*\d[\d.,'\s]*[-)%€]?")
+_MEASUREMENT = re.compile(r"[<>≤≥~]=? ?\d[\d.,]*|-?\d[\d.,]*\s\D{1,8}")
+
+
+def holds_numbers(grid: Grid, column: int) -> bool:
+    """Whether a column is meant to be numeric, even if some of its cells are not."""
+    if column in grid.nominal or column not in grid.text:
+        return column not in grid.nominal
+    codes, cells = grid.distinct(column)
+    words = [grid.notation.word(cell) for cell in cells]
+    is_numeric = np.array(
+        [
+            grid.notation.number(cell) is not None
+            or bool(_DRESSED_NUMBER.fullmatch(word))
+            or (len(words) > FEW_VALUES and bool(_MEASUREMENT.fullmatch(word)))
+            for cell, word in zip(cells, words, strict=True)
+        ]
+    )
+    votes = np.where(is_numeric, 1, -1) * np.array(words, dtype=bool)
+    return bool(votes.sum() >= 0 or votes[codes].sum() >= 0)
+
+
+def numbers(grid: Grid, columns: Sequence[int]) -> Array:
+    """These columns as one block of finite numbers and NaN."""
+    for column in sorted(grid.text.keys() & columns):
+        codes, cells = grid.distinct(column)
+        values = [grid.notation.number(cell) for cell in cells]
+        if None in values:
+            row = int(np.argmax(codes == values.index(None)))
+            raise ValueError(_not_a_number(grid, row, column))
+        grid.numbers[:, column] = np.array(values)[codes]
+    block = grid.block(columns)
+    if np.isinf(block).any():
+        row, at = np.argwhere(np.isinf(block))[0]
+        raise ValueError(
+            f"{grid.place(row, columns[at])}: the value is infinite. "
+            "Correct it, or write ? if it is missing."
+        )
+    return block
+
+
+def _not_a_number(grid: Grid, row: int, column: int) -> str:
+    word = grid.notation.word(grid.text[column][row])
+    if re.fullmatch(r"[-+]?[\d.,]+", word):
+        fix = "Use one decimal mark throughout, and give it in the decimal option."
+    else:
+        fix = (
+            "Correct it, write ? if it is missing, "
+            "or name the column in the drop or categorical option."
+        )
+    return f"{grid.place(row, column)}: {word!r} is not a number. {fix}"
+
+
+def features(
+    grid: Grid, columns: Sequence[int], names: Sequence[str], categorical: set[int]
+) -> pd.DataFrame:
+    """These columns under these names: the `categorical` as categories, the rest as floats."""
+    name_of = dict(zip(columns, names, strict=True))
+    numeric = [column for column in columns if column not in categorical]
+    frame = pd.DataFrame(
+        numbers(grid, numeric), columns=[name_of[at] for at in numeric], copy=False
+    )
+    if len(numeric) == len(columns):
+        return frame
+    levels = {name_of[at]: grid.levels(at) for at in columns if at in categorical}
+    return pd.concat([frame, pd.DataFrame(levels)], axis=1)[list(names)]
+
+
+def identifiers(grid: Grid) -> dict[int, str]:
+    """The columns that tell samples apart rather than describe them, and how each shows it."""
+    if grid.row_names is not None:
+        return {}
+    found = {}
+    for column, name in enumerate(grid.names):
+        if names_samples(name) and (column in grid.text or _whole(grid.numbers[:, column])):
+            found[column] = "an identifier, by its name" if name else "row names"
+    for column in grid.text.keys() - found.keys() - grid.nominal:
+        n_values = len(grid.distinct(column)[1]) - 1
+        is_varied = n_values == len(grid) > 2 or FEW_VALUES < n_values >= len(grid) / 2
+        if is_varied and not holds_numbers(grid, column):
+            found[column] = "an identifier or free text: its values seldom repeat"
+    if 0 not in found and 0 not in grid.nominal and _starts_with_serial_numbers(grid):
+        found[0] = "an identifier: whole numbers that seldom repeat"
+    return {column: found[column] for column in sorted(found) if any(grid.words(column))}
+
+
+def _whole(values: Array) -> bool:
+    return bool((np.isnan(values) | (values == np.round(values))).all())
+
+
+def _starts_with_serial_numbers(grid: Grid) -> bool:
+    def serial(column: int) -> Array | None:
+        values = np.asarray(pd.to_numeric(grid.text.get(column, grid.numbers[:, column]), "coerce"))
+        if (values >= 0).all() and _whole(values):
+            return values if len(pd.unique(values)) >= _NEARLY_UNIQUE * len(grid) else None
+        return None
+
+    if len(grid) < FEW_VALUES or (first := serial(0)) is None:
+        return False
+    if (np.diff(first) == 1).all():
+        return True
+    # A table of counts starts with such a column too, but goes on with more of them.
+    others = range(1, min(len(grid.names), 1 + FEW_VALUES))
+    is_alone = 4 * sum(serial(column) is not None for column in others) <= len(others)
+    is_code = 0 in grid.text or (not grid.has_header and np.median(first) >= 1000)
+    return is_alone and bool(is_code or (np.diff(first) > 0).all())
+
+
+def sample_names(grid: Grid, candidates: Sequence[int]) -> pd.Index:
+    """The row names, or else the identifier that best tells the rows apart, or else positions."""
+    if grid.row_names is not None:
+        return pd.Index(grid.row_names, dtype=object)
+    if not candidates:
+        return pd.RangeIndex(len(grid))
+
+    def merit(at: int) -> tuple[int, bool, bool]:
+        name = grid.names[at]
+        return (
+            len(grid.distinct(at)[1]),
+            bool(name) and names_samples(name),
+            not holds_numbers(grid, at),
+        )
+
+    best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
+    return pd.Index(grid.words(best), dtype=object, name=grid.names[best] or None)

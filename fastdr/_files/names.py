@@ -1,0 +1,96 @@
+"""Names as people type them: comparing, matching and quoting them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from fastdr._machine.memory import Array
+
+_UNIT = r"(sample|patient|subject|participant|donor|specimen|animal|record|row)"
+_IDENTIFIER = re.compile(
+    rf"(unnamed: \d+|index|name|identifier|barcode|accession|mrn|{_UNIT}|id[ _.-]?{_UNIT}"
+    rf"|({_UNIT}|case|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|code)"
+    r"|(.*[ _.-])?id|(?-i:.*[a-z]I[Dd]))?",
+    re.IGNORECASE,
+)
+_FEATURE_HEADING = re.compile(r"(gene|probe|feature|entrez|mirna|protein)s?[ _.-]?(id)?|id_ref")
+_INNER_PUNCTUATION = re.compile(r"(?<=\w)[ _./-]+(?=\w)")
+
+
+def tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def fold(name: str) -> str:
+    """What is left of a name without its letter case, character width and stray spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _as_r_writes(name: str) -> str:
+    """R turns the column name 12-a into X12.a."""
+    return _INNER_PUNCTUATION.sub(".", re.sub(r"^x(?=\d)", "", fold(name)))
+
+
+def names_samples(heading: str) -> bool:
+    """Whether a column with this heading, which may be empty, holds identifiers."""
+    return _IDENTIFIER.fullmatch(heading) is not None
+
+
+def names_rows(heading: str) -> bool:
+    """Like `names_samples`, where the rows may be features too."""
+    return names_samples(heading) or _FEATURE_HEADING.fullmatch(fold(heading)) is not None
+
+
+def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:
+    """The position in `offered` of each wanted name, or -1.
+
+    A looser spelling counts only among names still unmatched, and only where it leaves no choice:
+    CD4 and Cd4 may be two genes.
+    """
+    found: dict[str, int] = {}
+    spellings: tuple[Callable[[str], str], ...] = (str, fold, _as_r_writes)
+    for spell in spellings:
+        if not (rest := set(wanted).difference(found, [""])):
+            break
+        taken = set(found.values())
+        keys = [(spell(name), at) for at, name in enumerate(offered) if at not in taken]
+        uses, position = Counter(key for key, _ in keys), dict(keys)
+        found |= {name: position[key] for name in rest if uses[key := spell(name)] == 1}
+    return np.array([found.get(name, -1) for name in wanted], dtype=np.intp)
+
+
+def repeated(names: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    """Name the nameless by position, and number repeats as pandas does: a, a.1, a.2."""
+    result = [name or f"x{at}" for at, name in enumerate(names)]
+    taken = set(result)
+    if len(taken) == len(result):
+        return result
+    repeats: dict[str, int] = {}
+    for at, name in enumerate(result):
+        while name in repeats and result[at] in taken:
+            repeats[name] += 1
+            result[at] = f"{name}.{repeats[name]}"
+        repeats.setdefault(name, 0)
+        taken.add(result[at])
+    return result
+
+
+def listing(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, quoted so that they stay on one line."""
+    shown = ", ".join(repr(str(name)) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def suggestion(name: str, known: Sequence[str]) -> str:
+    by_fold = {fold(other): other for other in known if other}
+    if near := get_close_matches(fold(name), by_fold, n=1, cutoff=0.7):
+        return f"Did you mean {by_fold[near[0]]!r}?"
+    return f"Choose from {listing(list(by_fold.values()), 12)}."
