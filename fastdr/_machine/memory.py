@@ -30,12 +30,16 @@ def aligned_empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, room, -room.ctypes.data % CACHE_LINE)
 
 
+def fits_in_memory(n_bytes: float) -> bool:
+    return n_bytes <= _ALWAYS_FITS or n_bytes <= _memory_limit()
+
+
 def require_memory(n_bytes: float, purpose: str) -> None:
     """Refuse at once what could only end in swapping or in the process being killed."""
-    if n_bytes > _ALWAYS_FITS and n_bytes > (limit := _memory_limit()):
+    if not fits_in_memory(n_bytes):
         raise MemoryError(
             f"{purpose} needs {n_bytes / 1e9:,.1f} GB, "
-            f"but this process can have at most {limit / 1e9:,.1f} GB."
+            f"but this process can have at most {_memory_limit() / 1e9:,.1f} GB."
         )
 
 

@@ -12,8 +12,10 @@ constants: literals, module-level integers or the result of `lanes`.
 """
 
 from fastdr._machine.vectors.across import (
+    as_rows,
     largest,
     row_sums,
+    slide,
     smallest,
     stack,
     total,
@@ -35,13 +37,16 @@ from fastdr._machine.vectors.arithmetic import (
 from fastdr._machine.vectors.moves import (
     broadcast,
     broadcast_word,
+    clamped,
     gather,
     iota,
     lanes,
     load,
     load_first,
     offsets,
+    per_word,
     prefetch,
+    repeat,
     splat,
     store,
     store_first,
@@ -51,10 +56,12 @@ from fastdr._machine.vectors.moves import (
 )
 
 __all__ = [
+    "as_rows",
     "bits",
     "broadcast",
     "broadcast_word",
     "cast",
+    "clamped",
     "dot_add",
     "fma",
     "gather",
@@ -67,10 +74,13 @@ __all__ = [
     "maximum",
     "minimum",
     "offsets",
+    "per_word",
     "prefetch",
     "reinterpret",
+    "repeat",
     "rint",
     "row_sums",
+    "slide",
     "smallest",
     "splat",
     "sqrt",

@@ -8,7 +8,7 @@ from numba.core.typing.templates import AbstractTemplate, infer, signature
 from numba.extending import lower_builtin
 
 from fastdr._machine.vectors.arithmetic import combine
-from fastdr._machine.vectors.value import I32, Emitter, Vector, operation
+from fastdr._machine.vectors.value import I32, Emitter, Vector, constant, operation
 
 
 @infer
@@ -37,6 +37,20 @@ def stack(_: Any, parts: Any) -> Any:
         return [row for value, kind in items for row in e.rows(value, kind)]
 
     return Vector(parts[0].dtype, parts[0].lanes, sum(part.rows for part in parts)), emit
+
+
+@operation
+def as_rows(_: Any, row: Any, rows: Any) -> Any:
+    """Cut one row into a tile of that many rows."""
+    kind = Vector(row.dtype, row.lanes // constant(rows), constant(rows))
+    return kind, lambda e, value, _: e.split(e.rows(value, row)[0], kind.rows)
+
+
+@operation
+def slide(_: Any, below: Any, row: Any) -> Any:
+    """`row` moved up by a lane, with the last lane of `below` coming in at the bottom."""
+    picks = range(row.lanes - 1, 2 * row.lanes - 1)
+    return row, lambda e, x, y: [e.shuffle(*e.rows(x, below), *e.rows(y, row), picks)]
 
 
 def _fold(name: str, x: Vector) -> Any:

@@ -138,13 +138,14 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 @operation
 def bits(_: Any, mask: Any) -> Any:
-    """One row of comparisons as an int64, lane 0 in the lowest bit."""
+    """A row of comparisons as an int64, lane 0 in the lowest bit. A tile gives a tuple."""
 
     def emit(e: Emitter, flags: Any) -> Any:
-        (row,) = e.rows(flags, mask)
-        return e.builder.zext(e.builder.bitcast(row, ir.IntType(mask.lanes)), I64)
+        word = ir.IntType(mask.lanes)
+        words = [e.builder.zext(e.builder.bitcast(row, word), I64) for row in e.rows(flags, mask)]
+        return words if mask.rows > 1 else words[0]
 
-    return types.int64, emit
+    return types.UniTuple(types.int64, mask.rows) if mask.rows > 1 else types.int64, emit
 
 
 @operation
@@ -187,7 +188,7 @@ def _converter(instruction: str, old: Vector, new: Vector) -> Callable[..., Any]
 def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
     """Add to each int32 lane the products of the two int16, or four bytes, that it spans.
 
-    With bytes, `x` is uint8 and `y` int8. Rows fill whole registers. This is the only operation
+    The bytes of `x` are read as unsigned. Rows fill whole registers. This is the only operation
     written for particular CPUs.
     """
     width, per_word = VECTOR_BYTES // 4, x.lanes // sums.lanes
@@ -199,7 +200,7 @@ def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
             return e.call(name, total.type, total, *words)
         # LLVM knows this pattern as pmaddwd on x86 and as smull with addp on Arm.
         wide = ir.VectorType(I32, width * per_word)
-        extend = e.builder.sext if x.dtype.signed else e.builder.zext
+        extend = e.builder.zext if per_word == 4 else e.builder.sext
         products = e.builder.mul(extend(a, wide), e.builder.sext(b, wide))
         while (count := products.type.count) > width:
             even, odd = (e.shuffle(products, products, range(i, count, 2)) for i in (0, 1))

@@ -29,6 +29,13 @@ def lanes(_: Any, like: Any, registers: Any) -> Any:
 
 
 @operation
+def per_word(_: Any, like: Any) -> Any:
+    """How many numbers of the type of `like` fill four bytes, as a constant."""
+    count = 32 // element(like).bitwidth
+    return types.literal(count), lambda e, *_: I64(count)
+
+
+@operation
 def zeros(_: Any, like: Any, lanes: Any, rows: Any) -> Any:
     kind = Vector(element(like), constant(lanes), constant(rows))
     return kind, lambda e, *_: [ir.Constant(e.row_type(kind), None)] * kind.rows
@@ -67,6 +74,28 @@ def offsets(_: Any, starts: Any, shift: Any) -> Any:
         return [e.builder.add(start, amount) for start in _integers(e, values, starts)]
 
     return types.UniTuple(types.int64, _count(starts)), emit
+
+
+@operation
+def clamped(_: Any, starts: Any, limit: Any) -> Any:
+    """A tuple of offsets with none above `limit`, for a tile that overhangs its array."""
+
+    def emit(e: Emitter, values: Any, most: Any) -> Any:
+        most = _integers(e, most, limit)[0]
+        return [e.call("llvm.smin.i64", I64, start, most) for start in _integers(e, values, starts)]
+
+    return types.UniTuple(types.int64, len(starts)), emit
+
+
+@operation
+def repeat(_: Any, starts: Any, each: Any, times: Any) -> Any:
+    """A tuple of offsets with each item repeated `each` times, and the whole `times` times."""
+
+    def emit(e: Emitter, values: Any, *_: Any) -> Any:
+        items = _integers(e, values, starts)
+        return [start for start in items for _ in range(constant(each))] * constant(times)
+
+    return types.UniTuple(types.int64, len(starts) * constant(each) * constant(times)), emit
 
 
 @operation

@@ -1,0 +1,140 @@
+"""Exact nearest neighbours, ordered by distance and then row index."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
+from fastdr._algorithms.distances import Metric, block_length
+from fastdr._algorithms.routes import Direct, KDTree, Precision, Screen
+from fastdr._algorithms.shortlists import all_within, best_of, in_order, read_best
+from fastdr._kernels.distances import COSINE, MANHATTAN
+from fastdr._kernels.shortlists import Shortlists
+from fastdr._machine.memory import Array, fits_in_memory, require_memory
+
+# Most radius queries find fewer points than this. The others are searched again, with more room.
+_FIRST_ROOM = 32
+
+
+def nearest(
+    X: Array, queries: Array | None, k: int, metric: str = "euclidean"
+) -> tuple[Array, Array]:
+    """Float64 distances and indices of each query's k nearest rows of X. See `Index.nearest`."""
+    largest = max(largest_magnitude(array) for array in (X, queries) if array is not None)
+    return Index(X, metric, largest).nearest(queries, k)
+
+
+class Index:
+    """The rows of X, searched by whichever route is quickest for the queries at hand.
+
+    `largest` is their largest magnitude. A `lasting` index expects many searches, and keeps what
+    it packs; otherwise the points are packed block by block.
+    """
+
+    def __init__(self, X: Array, metric: str, largest: float, lasting: bool = False) -> None:
+        self.X, self.metric = X, Metric(metric, X.shape[1], largest)
+        self._roomy = fits_in_memory(6 * X.nbytes)
+        self._lasting = lasting and self._roomy
+        self._precision = Precision(X.shape[1])
+        self._kept: dict[Any, Any] = {}
+        self._regret = 0.0
+
+    def nearest(self, queries: Array | None, k: int) -> tuple[Array, Array]:
+        """Without queries: each row's neighbours among the others."""
+        Q, wanted = (self.X, k + 1) if queries is None else (queries, k)
+        require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
+        distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
+        step = min(block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
+        routes = self._routes(len(Q), wanted, step)
+        for start in range(0, len(Q), step):
+            block = Q[start : start + step]
+            lists = self._search(routes, block, best_of(len(block), wanted, len(self.X)))
+            found, rows = read_best(lists)
+            if queries is None:
+                keep = rows != np.arange(start, start + len(rows))[:, None]
+                keep[keep.all(axis=1), -1] = False  # Its duplicates crowded the row itself out.
+                found, rows = found[keep].reshape(-1, k), rows[keep].reshape(-1, k)
+            distances[start : start + step], indices[start : start + step] = found, rows
+        return self.metric.from_kernel(distances), indices
+
+    def within(self, Q: Array, radius: float, by_distance: bool) -> tuple[Array, Array]:
+        """Object arrays of each query's distances and indices, by index unless `by_distance`."""
+        distances, indices = np.empty((2, len(Q)), object)
+        routes = self._routes(len(Q), _FIRST_ROOM, 1)
+        radius = self.metric.to_kernel(float(radius))
+        counts = np.zeros(len(Q), np.int64)
+        pending, room = np.arange(len(Q)), _FIRST_ROOM
+        while len(pending):
+            batch, pending = np.split(
+                pending, [min(block_length(Q), 1 + BLOCK_BYTES // (16 * room))]
+            )
+            lists = self._search(
+                routes, Q[batch], all_within(len(batch), radius, room, len(self.X))
+            )
+            counts[batch] = lists.counts - 1
+            done = counts[batch] <= room
+            found, rows = lists.distances[done, 1:], lists.indices[done, 1:]
+            if by_distance:
+                found, rows = in_order(found, rows)
+            else:
+                order = rows.argsort(axis=1)
+                found, rows = (
+                    np.take_along_axis(found, order, 1),
+                    np.take_along_axis(rows, order, 1),
+                )
+            found = self.metric.from_kernel(found)
+            for query, count, near, near_rows in zip(
+                batch[done].tolist(), counts[batch[done]].tolist(), found, rows, strict=True
+            ):
+                distances[query], indices[query] = near[:count].copy(), near_rows[:count].copy()
+            if not len(pending) and counts.max() > room:
+                pending = np.flatnonzero(counts > room)
+                room = min(int(counts.max()), 8 * int(np.median(counts[pending])))
+                require_memory(16 * counts.sum(), f"Listing {counts.sum():,} neighbours")
+        return distances, indices
+
+    def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
+        if queries.itemsize < self.X.itemsize:
+            queries = queries.astype(self.X.dtype)
+        Q = self.metric.prepare(queries)
+        for route in routes():
+            route.search(Q, lists)
+        return lists
+
+    def _routes(self, n_queries: int, k: int, step: int) -> Callable[[], Any]:
+        """What yields the routes over all points, for each block of `step` queries."""
+        kind = self._quickest(n_queries, k)
+        if kind not in self._kept and (self._lasting or (kind is KDTree and self._roomy)):
+            self._kept[kind] = list(self._blocks(kind, len(self.X)))
+        if kind in self._kept:
+            return lambda: self._kept[kind]
+        return lambda: self._blocks(kind, block_length(self.X))
+
+    def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
+        shared = (self._precision,) if kind is Screen else ()
+        for first in range(0, len(self.X), length):
+            points = self.metric.prepare(self.X[first : first + length])
+            yield kind(points, first, self.metric.code, *shared)
+
+    def _quickest(self, n_queries: int, k: int) -> Any:
+        n_points, width = self.X.shape
+        direct = Direct.seconds(n_points, width, n_queries, k)
+        options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
+        if direct < 5e-5 and not self._lasting:  # Nothing can be built in this time.
+            return Direct
+        if self.metric.code != MANHATTAN:
+            search = Screen.seconds(n_points, self._precision, n_queries, k)
+            options.append((Screen, Screen.build_seconds(n_points, width), search))
+        if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
+            search = KDTree.seconds(n_points, width, n_queries, k)
+            options.append((KDTree, KDTree.build_seconds(n_points), search))
+        # A lasting index builds a route once doing without it has cost as much as building it.
+        kind, _, search = min(
+            options,
+            key=lambda option: (
+                option[2] + (option[0] not in self._kept) * max(0, option[1] - self._regret)
+            ),
+        )
+        self._regret += search - min(option[2] for option in options)
+        return kind

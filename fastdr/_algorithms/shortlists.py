@@ -1,0 +1,56 @@
+"""Setting up each query's list of best points, and reading it out in order."""
+
+import numpy as np
+
+from fastdr._kernels.shortlists import POOLED, SLOTS, SORTED, UNLIMITED, Shortlists, prune
+from fastdr._machine.memory import Array
+from fastdr._machine.threads import spread
+
+# Past this, sliding a whole list for each newcomer costs more than pooling and sorting once.
+_LONGEST_SORTED = 64
+_NO_COUNTS = np.empty(0, np.int64)
+
+
+def _filled(n_queries: int, room: int, distance: float, n_points: int) -> tuple[Array, Array]:
+    """Empty slots hold a row number past the last, which loses every tie."""
+    distances, indices = np.empty((n_queries, room)), np.empty((n_queries, room), np.int64)
+    distances.fill(distance)
+    indices.fill(n_points)
+    return distances, indices
+
+
+def best_of(n_queries: int, k: int, n_points: int) -> Shortlists:
+    if k <= _LONGEST_SORTED:
+        slots = _filled(n_queries, k + -k % SLOTS, np.inf, n_points)
+        return Shortlists(*slots, _NO_COUNTS, k, SORTED)
+    slots = _filled(n_queries, 2 * k, np.inf, n_points)
+    return Shortlists(*slots, np.full(n_queries, k), k, POOLED)
+
+
+def read_best(lists: Shortlists) -> tuple[Array, Array]:
+    distances, indices = lists.distances, lists.indices
+    if lists.mode == POOLED:
+        spread(lambda *span: prune(lists, *span), len(distances), distances.size * 3e-9)
+        return in_order(distances[:, : lists.k], indices[:, : lists.k])
+    return distances[:, : lists.k], indices[:, : lists.k]
+
+
+def all_within(n_queries: int, radius: float, room: int, n_points: int) -> Shortlists:
+    """Slot 0 holds the radius, so `counts` is one more than the number found."""
+    slots = _filled(n_queries, room + 1, radius, n_points)
+    return Shortlists(*slots, np.full(n_queries, 1), 1, UNLIMITED)
+
+
+def in_order(distances: Array, indices: Array) -> tuple[Array, Array]:
+    """Each row sorted by distance and then index."""
+    order = distances.argsort(axis=1)
+    order += np.arange(len(order))[:, None] * order.shape[1]
+    distances, indices = distances.take(order), indices.take(order)
+    # The vectorised sort is not stable, so rows with ties are sorted again, by rank and index.
+    steps = distances[:, 1:] != distances[:, :-1]
+    tied = np.flatnonzero((~steps & (indices[:, 1:] < indices[:, :-1])).any(axis=1))
+    if len(tied):
+        keys, span = indices[tied], indices.max() + 1
+        keys[:, 1:] += steps[tied].cumsum(axis=1) * span
+        indices[tied] = np.sort(keys, axis=1) % span
+    return distances, indices
