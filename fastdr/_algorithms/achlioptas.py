@@ -1,25 +1,24 @@
 """Achlioptas's random projection. One seed gives one matrix, nested in components and features."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from fastdr._machine.memory import Array
+from fastdr._algorithms.blocks import row_blocks
+from fastdr._kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._kernels.achlioptas_matrix import fill_signs, project_sparse_rows
+from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import spread
 
-
-def _splitmix(seeds: Array, count: int) -> Array:
-    z = seeds[:, None] + np.arange(1, count + 1, dtype=np.uint64) * 0x9E3779B97F4A7C15
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
-    z = (z ^ z >> 27) * 0x94D049BB133111EB
-    return z ^ z >> 31
-
-
-def signs(seed: int, n_components: int, n_features: int) -> Array:
-    """The matrix of +1, 0 and -1 as int8, a row per component."""
-    root = _splitmix(np.array([seed], np.uint64), 1)[0]
-    words = _splitmix(_splitmix(root, n_components)[0], -(-n_features // 4))
-    dice = words.view(np.uint16)[:, :n_features]
-    return (dice < 10923).astype(np.int8) - (dice >= 65536 - 10923)
+# One kernel call. Drawing costs about as much as one panel, and tabulating as 25 components;
+# these sizes make both negligible while the sums stay in the cache.
+MAX_PANELS = 32
+MAX_COMPONENTS = 1024
+TABLE_COST = 25
+# For guessing at times: one entry of the matrix, applied to one panel or drawn.
+ENTRY_SECONDS = 7e-11
 
 
 def scale(n_components: int) -> float:
@@ -27,6 +26,56 @@ def scale(n_components: int) -> float:
     return math.sqrt(3 / n_components)
 
 
+def signs(seed: int, n_components: int, n_features: int) -> Array:
+    """The matrix of +1, 0 and -1 as int8, a row per component."""
+    matrix = np.empty((n_components, n_features), np.int8)
+    spread(
+        lambda start, stop: fill_signs(np.uint64(seed), start, stop, matrix),
+        n_components,
+        matrix.size * ENTRY_SECONDS,
+    )
+    return matrix
+
+
 def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Array:
-    """`factor * X @ signs(seed, n_components, n_features).T`, in X's float type."""
-    return X @ signs(seed, n_components, X.shape[1]).T.astype(X.dtype) * factor
+    """`factor * X @ signs(seed, n_components, n_features).T`, in X's float type.
+
+    No bit of a sum depends on the other rows, the number of components, the layout or the CPU.
+    A row that holds NaN or infinity has NaN as its first component.
+    """
+    out = _output(X, n_components)
+    if X.flags.forc:
+        _project_contiguous(X, np.uint64(seed), factor, out)
+    else:
+        for start, block in row_blocks(X):
+            _project_contiguous(block, np.uint64(seed), factor, out[start : start + len(block)])
+    return out
+
+
+def _output(X: Any, n_components: int) -> Array:
+    require_memory(X.shape[0] * n_components * X.dtype.itemsize, "The projected data")
+    return np.empty((X.shape[0], n_components), X.dtype)
+
+
+def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) -> None:
+    (n_rows, n_components), lanes = out.shape, VECTOR_BYTES // X.itemsize
+    transposed = not X.flags.c_contiguous
+    values = frozen(X.T if transposed else X)
+    step = MAX_PANELS * lanes
+
+    def fill(top: int, bottom: int, left: int, right: int) -> None:
+        height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
+        scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
+        lists = np.empty(width * (1 + LIST_ROOM), np.uint16)
+        for row in range(top, bottom, step):
+            for first in range(left, right, MAX_COMPONENTS):
+                ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
+                project_rows(values, transposed, seed, factor, *ranges, scratch, lists, out)
+
+    n_panels = -(-n_rows // lanes)
+    seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
+    # Threads that share out the components each tabulate everything; otherwise each draws it all.
+    if n_panels <= MAX_PANELS and n_panels * TABLE_COST < n_components:
+        spread(lambda left, right: fill(0, n_rows, left, right), n_components, seconds)
+    else:
+        spread(lambda top, bottom: fill(top, bottom, 0, n_components), n_rows, seconds, lanes)
