@@ -9,3 +9,16 @@ from typing import Any
 def validate_parameters(estimator: Any) -> None:
     """Check a drop-in's constructor arguments exactly as the original would."""
     estimator._validate_params()
+
+
+# Where PLSRegression keeps what its transform, inverse_transform and predict read.
+PLS_STATE = {
+    "x_mean": "_x_mean",
+    "x_scale": "_x_std",
+    "x_scores": "_x_scores",
+    "y_mean": "_y_mean",
+    "y_scale": "_y_std",
+    "y_scores": "_y_scores",
+    "one_dimensional": "_predict_1d",
+    "n_outputs": "_n_features_out",
+}
