@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
-from fastdr._algorithms.pls_routes import Gram, Sweeps, routes
+from fastdr._algorithms.pls_deflation import (
+    ROUNDING,
+    Deflation,
+    ImpreciseRoute,
+    Standardised,
+    weight_signs,
+)
+from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._algorithms.products import Centred
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
@@ -61,40 +67,41 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components):
             with suppress(ImpreciseRoute):
-                found, y_loadings = _extract(route, x, responses, n_components)
+                turn, cross = _independent(route.cross(responses))
+                found = Deflation(route, x, cross, n_components, nipals=False)
+                _follow_y(found, y, n_components)
                 break
-        count, squares = found.count, np.array(found.squares)
-        vectors = found.vectors[:2].reshape(2 * count, found.width)
-        both = route.over_features(vectors) if count else np.empty((X.shape[1], 0))
-    weights, loadings = both[:, :count], both[:, count:]
-    signs = np.sign(weights[abs(weights).argmax(axis=0), range(count)])
+        kept = slice(found.count)
+        weights, loadings = (vectors[:, kept] for vectors in found.over_features(2, n_components))
+    signs = weight_signs(weights)
     return Simpls(
         x.mean,
         x.scale,
         weights * signs,
         loadings * signs,
-        y_loadings.T * (signs * y.unit / x.unit),
-        squares * (found.vectors[1] ** 2).sum(axis=1) / x.squares,
-        squares * (y_loadings**2).sum(axis=1) / y.squares,
+        turn @ found.y_loadings[kept].T * (signs * y.unit / x.unit),
+        found.x_squares()[kept] / x.squares,
+        found.y_squares()[kept] / y.squares,
     )
 
 
-def _extract(
-    route: Sweeps, x: Standardised, responses: Array, n_components: int
-) -> tuple[Deflation, Array]:
-    """The components and their Y loadings."""
-    cross = route.cross(responses)
-    # Dependent responses, as class indicators are, would add one that is all rounding error.
+def _independent(cross: Array) -> tuple[Array, Array]:
+    """Orthonormal mixes of the responses, and Y'X for those.
+
+    Dependent responses, as class indicators are, would add a mix that is all rounding error.
+    """
     turn, values, _ = np.linalg.svd(cross, full_matrices=False)
     turn = turn[:, values > ROUNDING * values[0]]
-    found = Deflation(route, x, turn.T @ cross, n_components, nipals=False)
-    size = found.remaining()
-    floor = ROUNDING * max(size, math.sqrt(np.vdot(responses, responses)) / 10)
+    return turn, turn.T @ cross
+
+
+def _follow_y(found: Deflation, y: Standardised, n_components: int) -> None:
+    """Add components while Y'X is more than rounding error."""
+    size, floor = found.remaining(), ROUNDING * found.first_size(y)
     while found.count < n_components and size > floor and found.add(_leading_mix(found.cross)):
-        if isinstance(route, Gram):  # Here rounding errors shrink along with Y'X.
+        if isinstance(found.route, Gram):  # Here rounding errors shrink along with Y'X.
             floor = max(GRAM_ROUNDING * size, VANISHING)
         size = found.remaining()
-    return found, found.y_loadings @ turn.T
 
 
 def _leading_mix(cross: Array) -> Array:

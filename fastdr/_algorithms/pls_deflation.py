@@ -60,11 +60,12 @@ class Deflation:
         self, route: Sweeps, x: Standardised, cross: Array, n_components: int, nipals: bool
     ) -> None:
         self.route, self.nipals, self.count = route, nipals, 0
+        self._highest_rank = min(x.Z.shape[0] - 1, x.Z.shape[1])
         n_responses, self.width = cross.shape
         self._vectors = self._zeros(3 * n_components).reshape(3, n_components, -1)
         self._weights, self._loadings, self._basis = self._vectors
-        self._y_loadings = np.zeros((n_components, n_responses))
-        self.squares: list[float] = []
+        self.y_loadings = np.zeros((n_components, n_responses))
+        self._squares = np.zeros(n_components)
         self.cross = self._zeros(n_responses)
         self.cross[:, : self.width] = cross
         self._inverse_lengths, self._least = self._zeros(2)
@@ -85,26 +86,57 @@ class Deflation:
         """The size of the deflated Y'X with each feature at length 1, as its rounding errors are."""
         return math.sqrt(weighted_squares(self.cross, 0, len(self.cross), self._inverse_lengths))
 
+    def first_size(self, y: Standardised) -> float:
+        """What the rounding errors of Y'X are a share of, even if it starts at almost nothing."""
+        return max(self.remaining(), math.sqrt(y.squares * self.width / y.Z.shape[0]))
+
     def add(self, mix: Array) -> bool:
         """Take the component along `mix @ cross`, unless X has nothing left in that direction."""
         a, cross, nipals = self.count, self.cross, self.nipals
+        if a == self._highest_rank:
+            return False
         weights, loadings, basis = self._weights, self._loadings, self._basis
         begin_component(cross, mix, basis, loadings, weights, a, nipals)
         squares = self.route.product(weights[a, : self.width], loadings[a, : self.width])
         if not squares > weighted_squares(weights, a, a + 1, self._least):
             if self.route.least_share:
                 raise ImpreciseRoute
+            self._vectors[:, a] = 0
             return False
-        finish_component(cross, basis, loadings, self._y_loadings, weights, a, nipals, squares)
-        self.squares.append(squares)
+        finish_component(cross, basis, loadings, self.y_loadings, weights, a, nipals, squares)
+        self._squares[a] = squares
         self.count += 1
         return True
 
-    @property
-    def vectors(self) -> Array:
-        """The weights, the X loadings and the orthonormal basis that deflates Y'X."""
-        return self._vectors[:, : self.count, : self.width]
+    def add_unrelated(self, direction: Array) -> bool:
+        """Like `add`, along any direction, for a component on which Y has no loading."""
+        basis = self._basis[: self.count, : self.width]
+        direction = direction * self.route.lengths
+        for _ in range(2):
+            direction -= basis @ direction @ basis
+        self.cross[0, : self.width] = direction
+        added = self.add(np.eye(1, len(self.cross))[0])
+        self.y_loadings[self.count - added :] = 0
+        return added
 
     @property
-    def y_loadings(self) -> Array:
-        return self._y_loadings[: self.count]
+    def weights(self) -> Array:
+        return self._weights[:, : self.width]
+
+    def x_squares(self) -> Array:
+        """The sum of squares of X that each component explains."""
+        return self._squares * np.einsum("ij,ij->i", self._loadings, self._loadings)
+
+    def y_squares(self) -> Array:
+        return self._squares * np.einsum("ij,ij->i", self.y_loadings, self.y_loadings)
+
+    def over_features(self, n_kinds: int, n_components: int) -> list[Array]:
+        """Weights, X loadings and the basis that deflates Y'X: the first `n_kinds` of these."""
+        vectors = self._vectors[:n_kinds, :n_components, : self.width].reshape(-1, self.width)
+        columns = self.route.over_features(vectors)
+        return [columns[:, k * n_components : (k + 1) * n_components] for k in range(n_kinds)]
+
+
+def weight_signs(weights: Array) -> Array:
+    """The signs that make the largest entry of each column positive."""
+    return np.sign(weights[abs(weights).argmax(axis=0), range(weights.shape[1])])

@@ -66,7 +66,7 @@ class Sweeps:
 
     def over_features(self, vectors: Array) -> Array:
         """The route's row vectors as columns with a row per feature."""
-        return vectors.T
+        return vectors.T.copy(order="F")
 
 
 class Scatter(Sweeps):

@@ -1,0 +1,141 @@
+"""PLS regression with the answers of NIPALS, which is what scikit-learn runs."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastdr._algorithms.pls_deflation import (
+    ROUNDING,
+    Deflation,
+    ImpreciseRoute,
+    Standardised,
+    weight_signs,
+)
+from fastdr._algorithms.pls_routes import routes
+from fastdr._kernels.pls_power import power_iterations
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+from fastdr._machine.threads import spread
+
+# Y'X counts as used up at this share of its first size, where scikit-learn finds y constant.
+USED_UP = 2e-15
+# scikit-learn's test for that is absolute: larger responses leave too much rounding to pass it.
+LARGEST_UNIT_FOUND_CONSTANT = 8
+# Rows whose Y scores are made at once, so that the temporary stays in the cache.
+SCORE_ROWS = 2048
+
+
+@dataclass
+class Nipals:
+    """A fit. Matrices have a column per component asked for, zero beyond the last one found."""
+
+    x: Standardised
+    y: Standardised
+    weights: Array
+    rotations: Array
+    x_loadings: Array
+    y_loadings: Array
+    x_scores: Array
+    y_scores: Array
+    y_rotations: Array
+    # A row per response, acting on the centred X in its own units.
+    coefficients: Array
+    n_iter: list[int]
+    # If there are too few components: whether Y ran out, rather than X.
+    y_used_up: bool
+
+
+def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol: float) -> Nipals:
+    """Regress the columns of Y on a dense or sparse X."""
+    require_memory(16 * X.shape[0] * n_components, "The scores of PLS regression")
+    x, y = Standardised(X, scale), Standardised(Y, scale, "y")
+    responses = y.Z.toarray()
+    with blas_threads(1):
+        for route in routes(x.Z, x.lengths, n_components):
+            with suppress(ImpreciseRoute):
+                found = Deflation(route, x, route.cross(responses), n_components, nipals=True)
+                n_iter = _follow_y(found, y, n_components, max_iter, tol)
+                y_used_up = _explains_all(found, y)
+                if not y_used_up or y.unit > LARGEST_UNIT_FOUND_CONSTANT:
+                    n_iter += _fill_up(found, n_components)
+                break
+        rotations, x_loadings, weights = found.over_features(3, n_components)
+        signs = weight_signs(weights)
+        for vectors in rotations, x_loadings, weights:
+            vectors *= signs
+        y_loadings = found.y_loadings.T * signs
+        x_scores = route.scores(found.weights * (signs * x.unit)[:, None])
+        y_scores = _y_scores(responses, x_scores, y_loadings, x.unit)
+        y_loadings *= y.unit / x.unit
+        return Nipals(
+            x,
+            y,
+            weights,
+            rotations,
+            x_loadings,
+            y_loadings,
+            x_scores,
+            y_scores,
+            _y_rotations(y_loadings),
+            y_loadings * y.scale[:, None] @ rotations.T / x.scale,
+            n_iter,
+            y_used_up,
+        )
+
+
+def _follow_y(
+    found: Deflation, y: Standardised, n_components: int, max_iter: int, tol: float
+) -> list[int]:
+    """Add components while Y'X is more than rounding error. Returns their iteration counts."""
+    cross, n_iter = found.cross, []
+    work = np.zeros((4, len(cross)))
+    floor = USED_UP * found.first_size(y)
+    while found.count < n_components and found.remaining() > floor:
+        steps = power_iterations(cross.dot(cross.T), work, max_iter, tol)
+        if not found.add(work[0]):
+            break
+        n_iter.append(steps)
+    return n_iter
+
+
+def _explains_all(found: Deflation, y: Standardised) -> bool:
+    return bool(found.y_squares().sum() >= y.squares * (1 - 100 * ROUNDING))
+
+
+def _fill_up(found: Deflation, n_components: int) -> list[int]:
+    """Go on to the rank of X with components on which Y has no loading.
+
+    scikit-learn's follow its rounding errors here, so any direction does as well.
+    """
+    first = found.count
+    if first < n_components:
+        rng = np.random.default_rng(0)
+        while found.count < n_components and found.add_unrelated(rng.normal(size=found.width)):
+            pass
+    return [1] * (found.count - first)
+
+
+def _y_scores(Y: Array, x_scores: Array, loadings: Array, unit: float) -> Array:
+    """What the earlier components left of Y, regressed on each component's Y loadings."""
+    squares = np.einsum("ij,ij->j", loadings, loadings)
+    duals = loadings / np.where(squares > 0, squares, 1)
+    direct, earlier = duals * unit, np.triu(loadings.T @ duals, 1)
+    scores = np.empty(x_scores.shape)
+
+    def fill(start: int, stop: int) -> None:
+        for first in range(start, stop, SCORE_ROWS):
+            rows = slice(first, min(first + SCORE_ROWS, stop))
+            np.subtract(Y[rows] @ direct, x_scores[rows] @ earlier, out=scores[rows])
+
+    spread(fill, len(Y), scores.size * 2e-9)
+    return scores
+
+
+def _y_rotations(loadings: Array) -> Array:
+    """C pinv(C'C) for the Y loadings C."""
+    left, values, right = np.linalg.svd(loadings, full_matrices=False)
+    kept = values > values[0] * math.sqrt(loadings.shape[1] * np.finfo(float).eps)
+    return left[:, kept] / values[kept] @ right[kept]
