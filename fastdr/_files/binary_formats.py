@@ -47,24 +47,37 @@ def read_excel(path: Path, hints: Hints) -> Grid:
     calamine = optional_library("python_calamine", path.name)
     with _opening(path, "a workbook"), path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+        has_merges = path.suffix.lower() != ".ods"
+        sheets = {name: _worksheet_rows(book, name, has_merges) for name in book.sheet_names}
     name = _choose_worksheet(path.name, sheets, hints)
+    # Numbers stored as such leave no doubt about the decimal mark.
+    has_fractions = any(
+        isinstance(cell, float) and cell % 1 for row in sheets[name] for cell in row
+    )
     notation = Notation(hints.decimal or ".")
 
     def spell(cell: Any) -> Any:
         is_number = isinstance(cell, float)
         return notation.word(cell).replace(".", notation.decimal) if is_number else cell
 
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(spell, row) for row in sheets[name])
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter="\t").writerows(map(spell, row) for row in sheets[name])
+    text = buffer.getvalue()
     source = path.name if len(sheets) == 1 else f"{path.name} (worksheet {name!r})"
-    layout = sniff(source, text.getvalue(), hints)
-    if any(isinstance(cell, float) and cell % 1 for row in sheets[name] for cell in row):
+    layout = sniff(source, text, hints)
+    if has_fractions:
         layout.notation = replace(layout.notation, decimal=notation.decimal)
-    return parse(text.getvalue(), layout)
+    return parse(text, layout)
+
+
+def _worksheet_rows(book: Any, name: str, has_merges: bool) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    # A label merged down several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _choose_worksheet(source: str, sheets: dict[str, list[list[Any]]], hints: Hints) -> str:

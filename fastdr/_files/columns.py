@@ -14,6 +14,8 @@ from fastdr._machine.memory import Array
 FEW_VALUES = 10
 # Identifiers repeat when a patient is seen twice, so a column need not be wholly unique.
 _NEARLY_UNIQUE = 0.8
+# Ages, weights and pressures are whole numbers too, but stay below this.
+_LEAST_SERIAL = 1000
 # Numbers that cannot be read as they stand: 1,5 among points, (12), 12-, $12, 12%; but no dates.
 _DRESSED_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[-+($€£]*\d[\d.,'\s]*[-)%€]?")
 _MEASUREMENT = re.compile(r"[<>≤≥~]=? ?\d[\d.,]*|-?\d[\d.,]*\s\D{1,8}")
@@ -89,10 +91,12 @@ def identifiers(grid: Grid) -> dict[int, str]:
         return {}
     found = {}
     for column, name in enumerate(grid.names):
-        if names_samples(name) and (column in grid.text or _whole(grid.numbers[:, column])):
+        if not names_samples(name) or not (column in grid.text or _whole(grid.numbers[:, column])):
+            continue
+        if grid.n_values(column) > min(2, len(grid) - 1):  # "Patient" may be yes or no.
             found[column] = "an identifier, by its name" if name else "row names"
     for column in grid.text.keys() - found.keys() - grid.nominal:
-        n_values = len(grid.distinct(column)[1]) - 1
+        n_values = grid.n_values(column)
         is_varied = n_values == len(grid) > 2 or FEW_VALUES < n_values >= len(grid) / 2
         if is_varied and not holds_numbers(grid, column):
             found[column] = "an identifier or free text: its values seldom repeat"
@@ -106,21 +110,29 @@ def _whole(values: Array) -> bool:
 
 
 def _starts_with_serial_numbers(grid: Grid) -> bool:
-    def serial(column: int) -> Array | None:
-        values = np.asarray(pd.to_numeric(grid.text.get(column, grid.numbers[:, column]), "coerce"))
-        if (values >= 0).all() and _whole(values):
-            return values if len(pd.unique(values)) >= _NEARLY_UNIQUE * len(grid) else None
-        return None
-
-    if len(grid) < FEW_VALUES or (first := serial(0)) is None:
+    if len(grid) < FEW_VALUES or not len(first := _serial_numbers(grid, 0)):
         return False
-    if (np.diff(first) == 1).all():
+    if np.ptp(first) + 1 == grid.n_values(0) == len(grid):
         return True
     # A table of counts starts with such a column too, but goes on with more of them.
     others = range(1, min(len(grid.names), 1 + FEW_VALUES))
-    is_alone = 4 * sum(serial(column) is not None for column in others) <= len(others)
-    is_code = 0 in grid.text or (not grid.has_header and np.median(first) >= 1000)
-    return is_alone and bool(is_code or (np.diff(first) > 0).all())
+    if 4 * sum(len(_serial_numbers(grid, column)) > 0 for column in others) > len(others):
+        return False
+    is_padded = any(re.match(r"0\d", str(cell)) for cell in grid.text.get(0, ()))
+    is_long = not grid.has_header and np.median(first) >= _LEAST_SERIAL
+    return bool(is_padded or is_long or (np.diff(first) > 0).all())
+
+
+def _serial_numbers(grid: Grid, column: int) -> Array:
+    """The column's values if they are nearly unique whole numbers, else none."""
+    values = grid.numbers[:, column]
+    if column in grid.text:
+        codes, cells = grid.distinct(column)
+        values = np.array([grid.notation.number(cell) for cell in cells], dtype=float)[codes]
+    values = values[np.isfinite(values)]
+    is_counting = (values >= 0).all() and _whole(values)
+    is_serial = is_counting and len(pd.unique(values)) >= _NEARLY_UNIQUE * len(grid)
+    return values if is_serial else values[:0]
 
 
 def sample_names(grid: Grid, candidates: Sequence[int]) -> pd.Index:
@@ -130,13 +142,8 @@ def sample_names(grid: Grid, candidates: Sequence[int]) -> pd.Index:
     if not candidates:
         return pd.RangeIndex(len(grid))
 
-    def merit(at: int) -> tuple[int, bool, bool]:
-        name = grid.names[at]
-        return (
-            len(grid.distinct(at)[1]),
-            bool(name) and names_samples(name),
-            not holds_numbers(grid, at),
-        )
+    def merit(at: int) -> tuple[int, bool]:
+        return grid.n_values(at), not grid.counts_rows(at)
 
     best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
     return pd.Index(grid.words(best), dtype=object, name=grid.names[best] or None)

@@ -122,7 +122,7 @@ def _count(block: bytes, mark: str) -> int:
 
 def _clean_rows(body: str, layout: Layout) -> tuple[str, Array]:
     """The rows written again without blank lines, and each one's line; names any uneven row."""
-    lines = lines_from(body, 0)
+    lines = lines_from(body + "\n\n", 0)  # An open quote shows by swallowing the last blank line.
     if layout.separator == " ":
         lines = (line.rstrip() + "\n" for line in lines)
     reader, clean = csv.reader(lines, **layout.dialect()), io.StringIO()
@@ -138,11 +138,12 @@ def _clean_rows(body: str, layout: Layout) -> tuple[str, Array]:
                         f"{layout.source}, line {line}: expected {width:,} cells but found "
                         f"{len(cells):,}. Complete or delete the line, and check its quotes."
                     )
-                if cells[-1].count("\n") > 1 and layout.separator in cells[-1]:
-                    raise csv.Error
                 writer.writerow([*cells, ""][:width])
                 kept.append(line)
             line = layout.first_line + reader.line_num
+        if cells:
+            line = kept[-1]
+            raise csv.Error
     except csv.Error:
         raise ValueError(f"{layout.source}, line {line}: a quote is never closed.") from None
     return clean.getvalue(), np.array(kept)

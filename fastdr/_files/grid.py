@@ -1,5 +1,6 @@
 """A file's cells, before anyone knows which are features, labels or names."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -60,6 +61,16 @@ class Grid:
         """A code for each row, and the cell that each code stands for. The last is NaN."""
         codes, cells = pd.factorize(self.text.get(column, self.numbers[:, column]))
         return np.where(codes < 0, len(cells), codes), [*cells.tolist(), np.nan]
+
+    def n_values(self, column: int) -> int:
+        return len(pd.Series(self.text.get(column, self.numbers[:, column])).dropna().unique())
+
+    def counts_rows(self, column: int) -> bool:
+        """Whether this is the nameless column of row numbers that R and pandas write."""
+        if not re.fullmatch(r"(unnamed: \d+|index|x|\.\.\.1)?", fold(self.names[column])):
+            return False
+        words = self.words(column)
+        return any(all(word == str(at) for at, word in enumerate(words, first)) for first in (0, 1))
 
     def words(self, column: int) -> list[str]:
         codes, cells = self.distinct(column)

@@ -31,6 +31,7 @@ class Hints:
     header: bool | None = None
     worksheet: str | None = None
     columns: Sequence[str] = ()  # Names expected in the header. Their cells keep their spelling.
+    features: Sequence[str] = ()  # Further names expected in it.
     is_sheet: bool = False
 
 
@@ -211,7 +212,8 @@ class _HeaderJudge:
         return 2 * sum(1 for cell in cells if cell.strip()) <= n_used
 
     def _is_expected(self, cells: list[str], hints: Hints) -> bool:
-        expected = {fold(name) for name in hints.columns if self.notation.number(name) is None}
+        names = [*hints.columns, *hints.features]
+        expected = {fold(name) for name in names if self.notation.number(name) is None}
         edges = cells[:EDGE_COLUMNS] + cells[-EDGE_COLUMNS:]
         return not expected.isdisjoint(map(fold, edges))
 
@@ -225,7 +227,7 @@ class _HeaderJudge:
         if hints.is_sheet or len(cells) != self.width or self._has_words_above_numbers(cells):
             return True
         corner = cells[0].strip()
-        if names_rows(corner) and (corner or self._are_names(self.columns[0])):
+        if names_rows(corner) and (corner or len(set(cells)) == len(cells)):
             return True
         if any(cells[at].strip() in self.columns[at] for at in self._repeating_text()):
             return False
@@ -243,9 +245,6 @@ class _HeaderJudge:
             )
         return False
 
-    def _are_names(self, cells: list[str]) -> bool:
-        return len(set(cells)) == len(cells) > 0 and not any(map(_FRACTION.fullmatch, cells))
-
     def _repeating_text(self) -> list[int]:
         return [
             at
@@ -255,15 +254,24 @@ class _HeaderJudge:
 
     def names(self, header: _Row) -> list[str]:
         names = [tidy(cell) for cell in header.cells]
-        while len(names) > self.width and not names[-1]:
+        n_used = 1 + max((at for at, cells in self.columns.items() if cells), default=0)
+        while names and not names[-1]:
             names.pop()
-        if len(names) < self.width and not self.columns[self.width - 1]:
-            names.append("")  # The rows end in a separator.
-        if len(names) == self.width - 1:
-            names.insert(0, "")  # R writes no heading above its row names.
-        if len(names) != self.width:
+        # R writes no heading above its row names.
+        if len(names) == n_used - 1 and len(header.cells) < self.width:
+            names.insert(0, "")
+        elif len(names) == n_used - 1 and self._may_be_shifted(names, n_used):
+            raise ValueError(
+                f"{self.source}, line {header.line}: the last column has no heading. If the "
+                "headings sit one column too far left, as R leaves them, move them; else add one."
+            )
+        if len(names) > self.width or max(len(names), len(header.cells)) < n_used:
             raise ValueError(
                 f"{self.source}, line {header.line}: the header has {len(header.cells):,} cells, "
                 f"but the rows have {self.width:,}. Quote any cell that holds the separator."
             )
-        return names
+        return names + [""] * (self.width - len(names))
+
+    def _may_be_shifted(self, names: list[str], n_used: int) -> bool:
+        first, last = self.columns[0], self.columns[n_used - 1]
+        return len(set(first)) == len(first) == len(last) and not names_rows("".join(names[:1]))

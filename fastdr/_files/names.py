@@ -12,7 +12,8 @@ from fastdr._machine.memory import Array
 
 _UNIT = r"(sample|patient|subject|participant|donor|specimen|animal|record|row)"
 _IDENTIFIER = re.compile(
-    rf"(unnamed: \d+|index|name|identifier|barcode|accession|mrn|{_UNIT}|id[ _.-]?{_UNIT}"
+    rf"(unnamed: \d+|index|name|code|identifier|barcode|accession|mrn|seqn|(e|p|pt|r|s|u|u?subj)id"
+    rf"|{_UNIT}|id[ _.-]?{_UNIT}"
     rf"|({_UNIT}|case|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|code)"
     r"|(.*[ _.-])?id|(?-i:.*[a-z]I[Dd]))?",
     re.IGNORECASE,

@@ -24,8 +24,7 @@ def read_new(
     """New samples, from rows or columns, with the features of `like`, matched by name."""
     wanted = like.X.columns.tolist()
     kinds = {name: kind for name, kind in like.X.dtypes.items() if kind.kind != "f"}
-    expected = [*kinds, *wanted[:EDGE_COLUMNS]]
-    grid = read_grid(path, Hints(decimal, header, worksheet, expected))
+    grid = read_grid(path, Hints(decimal, header, worksheet, list(kinds), wanted[:EDGE_COLUMNS]))
     grid, columns = _find_features(grid, wanted, like)
     if absent := [name for name, at in zip(wanted, columns, strict=True) if at < 0]:
         raise ValueError(

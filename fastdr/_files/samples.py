@@ -20,12 +20,15 @@ class Arranged(NamedTuple):
     grid: Grid  # A sample in each row.
     sheets: list[Grid]  # Their annotations, row for row.
     left_out: dict[str, str]
+    key: int | None  # The grid's column of names by which the user's sheet was matched.
 
 
 class _Link(NamedTuple):
     """One way to find the samples in a sheet."""
 
     share: float
+    by_row_numbers: bool
+    column: int | None
     names: Sequence[str]
     keys: Sequence[str]
     rows: Array
@@ -51,10 +54,11 @@ def arrange(grid: Grid, sheet: Grid | None, by_position: bool, dropped: set[int]
     if in_columns:
         known = [word for at in sheet.text for word in sheet.words(at)] if sheet else []
         grid, left_out = transpose(grid, dropped, known)
-        sheets = [_line_up(grid, own) for own in sheets]
-    if sheet is not None:
-        sheets.insert(0, _in_order(grid, sheet) if by_position else _line_up(grid, sheet))
-    return Arranged(grid, sheets, left_out)
+        sheets = [_line_up(grid, own)[0] for own in sheets]
+    if sheet is None:
+        return Arranged(grid, sheets, left_out, None)
+    sheet, key = (_in_order(grid, sheet), None) if by_position else _line_up(grid, sheet)
+    return Arranged(grid, [sheet, *sheets], left_out, key)
 
 
 def sample_columns(grid: Grid, dropped: Collection[int], known: Sequence[str] = ()) -> list[int]:
@@ -105,9 +109,9 @@ def _has_samples_in_columns(grid: Grid, sheet: Grid, by_position: bool, dropped:
                 f"{len(grid):,} rows and {len(names):,} columns of numbers."
             )
     else:
-        across = _best_link([names], sheet).share
+        across = _best_link(replace(grid, row_names=names), sheet).share
         is_settled = across == 1 and len(grid) > len(sheet)
-        down = 0 if is_settled else _best_link(_row_names(grid), sheet).share
+        down = 0 if is_settled else _best_link(grid, sheet).share
     if across == down > 0:
         raise ValueError(
             f"{sheet.source} fits both the rows and the columns of {grid.source}. "
@@ -116,46 +120,49 @@ def _has_samples_in_columns(grid: Grid, sheet: Grid, by_position: bool, dropped:
     return across > down or (not down and len(grid) > len(names))
 
 
-def _row_names(grid: Grid) -> list[Sequence[str]]:
-    """Each column that could name the rows."""
-    if grid.row_names is not None:
-        return [grid.row_names]
-    return [grid.words(at) for at in identifiers(grid) or [0]]
+def _name_columns(grid: Grid, sheet: Grid) -> list[int]:
+    """The grid's columns that could hold the sheet's sample names."""
+    shared = np.flatnonzero(match(grid.names, sheet.names) >= 0).tolist()
+    varied = [at for at in (0, *shared) if 2 * grid.n_values(at) > len(grid)]
+    return list(dict.fromkeys([*identifiers(grid), *varied])) or [0]
 
 
-def _best_link(candidates: Sequence[Sequence[str]], sheet: Grid) -> _Link:
+def _best_link(grid: Grid, sheet: Grid) -> _Link:
+    candidates: list[tuple[int | None, Sequence[str], bool]]
+    if grid.row_names is None:
+        candidates = [
+            (at, grid.words(at), grid.counts_rows(at)) for at in _name_columns(grid, sheet)
+        ]
+    else:
+        candidates = [(None, grid.row_names, False)]
     links = []
     for at in range(len(sheet.names)):
-        keys = sheet.words(at)
-        distinct = list(dict.fromkeys(keys))
-        first_row = {key: row for row, key in reversed(list(enumerate(keys)))}
-        row_of = np.array([*map(first_row.get, distinct), -1])
-        for names in candidates:
-            rows = row_of[match(names, distinct)]
-            links.append(_Link(np.sum(rows >= 0) / max(len(names), 1), names, keys, rows))
+        keys, keys_count_rows = sheet.words(at), sheet.counts_rows(at)
+        row_of = {key: row for row, key in enumerate(keys)}
+        for column, names, counts_rows in candidates:
+            # Row numbers on both sides would be matching by position.
+            offered = [] if counts_rows and keys_count_rows else list(row_of)
+            rows = np.array([*row_of.values(), -1])[match(names, offered)]
+            share = len(set(rows.tolist()) - {-1}) / max(len(names), 1)
+            links.append(_Link(share, counts_rows or keys_count_rows, column, names, keys, rows))
     # Row numbers agree by accident, so real names decide wherever any of them match.
-    return max(
-        links, key=lambda link: (link.share > 0 and not _counts_rows(link.names), link.share)
-    )
+    return max(links, key=lambda link: (link.share > 0 and not link.by_row_numbers, link.share))
 
 
-def _counts_rows(names: Sequence[str]) -> bool:
-    return any(all(name == str(at) for at, name in enumerate(names, first)) for first in (0, 1))
-
-
-def _line_up(grid: Grid, sheet: Grid) -> Grid:
-    _, names, keys, rows = _best_link(_row_names(grid), sheet)
+def _line_up(grid: Grid, sheet: Grid) -> tuple[Grid, int | None]:
+    """The sheet's row for each sample, and the grid's column that named them."""
+    _, _, column, names, keys, rows = _best_link(grid, sheet)
     if absent := [name for name, row in zip(names, rows, strict=True) if row < 0]:
         raise ValueError(
             f"{sheet.source} has no row for {len(absent):,} of the {len(names):,} samples in "
             f"{grid.source}: {listing(absent)}. Spell their names alike in both files, "
-            "or add them to the sheet with an empty label."
+            "add them to the sheet with an empty label, or drop columns that are not samples."
         )
     if twice := sorted(set(repeated(keys)).intersection(keys[row] for row in rows)):
         raise ValueError(f"{sheet.source} has several rows for {listing(twice)}. Keep one of each.")
     if (n_unused := len(sheet) - len(set(rows.tolist()))) and sheet.source != grid.source:
         grid.notes.append(f"{n_unused:,} row(s) of {sheet.source} have no data.")
-    return replace(sheet.take(rows), row_names=list(names))
+    return sheet.take(rows), column
 
 
 def _in_order(grid: Grid, labels: Grid) -> Grid:

@@ -95,7 +95,9 @@ def read_table(
     file = read_grid(path, hints)
     sheet = None if samples is None else read_sheet(samples, hints)
     dropped = {at for column in drop for at in file.find(column)}
-    grid, sheets, left_out = arrange(file, sheet, samples is not None and is_cls(samples), dropped)
+    grid, sheets, left_out, key = arrange(
+        file, sheet, samples is not None and is_cls(samples), dropped
+    )
     if grid is not file:
         drop = [column for column in drop if not file.find(column)]
     grids = [*sheets, grid]
@@ -111,13 +113,13 @@ def read_table(
     roles = [role for role in (label_at, groups_at) if role is not None]
     used = {at for home, at in roles if home is grid}
 
-    naming = identifiers(grid)
+    naming = identifiers(grid) | ({} if key is None else {key: "the sample names"})
     wanted = positions(keep, "keep") | positions(_in(grid, categorical), "categorical")
     reasons = {at: why for at, why in naming.items() if at not in wanted}
     reasons |= dict.fromkeys(positions(drop, "drop"), "dropped")
     y = None if label_at is None else _labels(*label_at)
     X = _features(grid, used, reasons, left_out)
-    X.index = _index(grid, sheets, [at for at in naming if at not in wanted])
+    X.index = sample_names(grid, sorted(naming.keys() - wanted) if key is None else [key])
     table = Table(X, left_out=left_out, source=grid.source, unlabelled=X.iloc[:0])
     table.annotations = _annotations(grids, roles, X.index)
     if y is not None:
@@ -162,7 +164,7 @@ def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
 def _default_label(grids: list[Grid]) -> Place | None:
     first = grids[0]
     if first.label is None and len(grids) > 1 and len(first.names) == 2:
-        return first, min(range(2), key=lambda at: len(first.distinct(at)[1]))
+        return first, min(range(2), key=first.n_values)
     return None if first.label is None else (first, first.label)
 
 
@@ -224,11 +226,6 @@ def _features(
     return features(grid, columns, [names[at] for at in columns], categorical)
 
 
-def _index(grid: Grid, sheets: list[Grid], naming: list[int]) -> pd.Index:
-    matched = [sheet for sheet in sheets if sheet.row_names is not None]
-    return sample_names(matched[0] if matched else grid, naming)
-
-
 def _annotations(grids: list[Grid], roles: list[Place], index: pd.Index) -> pd.DataFrame:
     """Every other column with a few levels, any of which could stand behind the label."""
     *sheets, main = grids
@@ -237,7 +234,7 @@ def _annotations(grids: list[Grid], roles: list[Place], index: pd.Index) -> pd.D
     places += [(main, at) for at in worded] if len(worded) <= _MOST_ANNOTATIONS else []
     found: dict[str, pd.Categorical] = {}
     for grid, at in places:
-        n_values = len(grid.distinct(at)[1]) - 1
+        n_values = grid.n_values(at)
         if (grid, at) not in roles and n_values <= min(_MOST_LEVELS, len(grid) // 2 + 1):
             levels = replace(grid, nominal={at}).levels(at)
             if len(levels.categories) > 1:
