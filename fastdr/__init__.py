@@ -28,10 +28,11 @@ _HOMES = {
     "ClassConditionalProjection": "_estimators.class_conditional",
     "SimpleComponents": "_estimators.simple_components",
     "compare": "_comparison.compare",
+    "Comparison": "_comparison.result",
     "ReducedKNNCV": "_comparison.classifier",
     "read_table": "_files.table",
 }
-_SUBMODULES = ("datasets", "plots")
+_SUBMODULES = ("datasets", "plots", "stages")
 
 __all__ = list(_HOMES)
 

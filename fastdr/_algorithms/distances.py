@@ -30,6 +30,7 @@ class Metric:
         self.exponent = 0
         if self.code != COSINE and (0 < largest < 1e-100 or largest > self.limit):
             self.exponent = math.frexp(1e100)[1] - math.frexp(largest)[1]
+            self.limit = largest
 
     def prepare(self, X: Array) -> Array:
         rows = frozen(np.ascontiguousarray(X))
@@ -38,9 +39,6 @@ class Metric:
             spread(lambda *span: unit_rows(rows, out, centre, *span), len(X), X.size * 1e-9)
             return frozen(out)
         return frozen(np.ldexp(rows, self.exponent, dtype=float)) if self.exponent else rows
-
-    def to_kernel(self, distance: float) -> float:
-        return float(np.ldexp(distance, self.exponent)) if self.exponent else distance
 
     def from_kernel(self, distances: Array) -> Array:
         return np.ldexp(distances, -self.exponent, out=distances) if self.exponent else distances

@@ -1,14 +1,16 @@
 """Exact nearest neighbours, ordered by distance and then row index."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
 from fastdr._algorithms.distances import Metric, block_length
 from fastdr._algorithms.routes import Direct, KDTree, Precision, Screen
-from fastdr._algorithms.shortlists import all_within, best_of, in_order, read_best
+from fastdr._algorithms.shortlists import all_within, best_of, by_index, in_order, read_best
 from fastdr._kernels.distances import COSINE, MANHATTAN
 from fastdr._kernels.shortlists import Shortlists
 from fastdr._machine.memory import Array, fits_in_memory, require_memory
@@ -46,7 +48,7 @@ class Index:
         require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
         distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
         step = min(block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
-        routes = self._routes(len(Q), wanted, step)
+        routes = self._routes(len(Q), wanted)
         for start in range(0, len(Q), step):
             block = Q[start : start + step]
             lists = self._search(routes, block, best_of(len(block), wanted, len(self.X)))
@@ -58,41 +60,42 @@ class Index:
             distances[start : start + step], indices[start : start + step] = found, rows
         return self.metric.from_kernel(distances), indices
 
-    def within(self, Q: Array, radius: float, by_distance: bool) -> tuple[Array, Array]:
+    def within(
+        self, queries: Array | None, radius: Array, by_distance: bool, dtype: DTypeLike
+    ) -> tuple[Array, Array]:
         """Object arrays of each query's distances and indices, by index unless `by_distance`."""
+        Q = self.X if queries is None else queries
+        radii = np.broadcast_to(np.ldexp(radius, self.metric.exponent), len(Q))
         distances, indices = np.empty((2, len(Q)), object)
-        routes = self._routes(len(Q), _FIRST_ROOM, 1)
-        radius = self.metric.to_kernel(float(radius))
-        counts = np.zeros(len(Q), np.int64)
+        counts, routes = np.zeros(len(Q), np.int64), self._routes(len(Q), _FIRST_ROOM)
         pending, room = np.arange(len(Q)), _FIRST_ROOM
         while len(pending):
-            batch, pending = np.split(
-                pending, [min(block_length(Q), 1 + BLOCK_BYTES // (16 * room))]
-            )
-            lists = self._search(
-                routes, Q[batch], all_within(len(batch), radius, room, len(self.X))
-            )
-            counts[batch] = lists.counts - 1
-            done = counts[batch] <= room
-            found, rows = lists.distances[done, 1:], lists.indices[done, 1:]
-            if by_distance:
-                found, rows = in_order(found, rows)
-            else:
-                order = rows.argsort(axis=1)
-                found, rows = (
-                    np.take_along_axis(found, order, 1),
-                    np.take_along_axis(rows, order, 1),
-                )
-            found = self.metric.from_kernel(found)
-            for query, count, near, near_rows in zip(
-                batch[done].tolist(), counts[batch[done]].tolist(), found, rows, strict=True
-            ):
-                distances[query], indices[query] = near[:count].copy(), near_rows[:count].copy()
-            if not len(pending) and counts.max() > room:
-                pending = np.flatnonzero(counts > room)
-                room = min(int(counts.max()), 8 * int(np.median(counts[pending])))
-                require_memory(16 * counts.sum(), f"Listing {counts.sum():,} neighbours")
+            step = min(block_length(Q), 1 + BLOCK_BYTES // (16 * room))
+            for batch in np.split(pending, range(step, len(pending), step)):
+                lists = all_within(radii[batch], room, len(self.X))
+                self._search(routes, Q[batch], lists)
+                counts[batch] = lists.counts - 1
+                done = counts[batch] <= room
+                found, rows = lists.distances[done, 1:], lists.indices[done, 1:]
+                found, rows = (in_order if by_distance else by_index)(found, rows)
+                keep = rows < len(self.X)
+                if queries is None:
+                    keep &= rows != batch[done, None]
+                found, rows = self.metric.from_kernel(found[keep]).astype(dtype), rows[keep]
+                edges = pairwise([0, *keep.sum(axis=1).cumsum().tolist()])
+                for query, (start, stop) in zip(batch[done].tolist(), edges, strict=True):
+                    distances[query], indices[query] = found[start:stop], rows[start:stop]
+            require_memory(16 * counts.sum(), f"Listing {counts.sum():,} neighbours")
+            pending = np.flatnonzero(counts > room)
+            if len(pending):  # Room for most of them, without padding all to the longest.
+                room = int(min(counts.max(), 4 * np.median(counts[pending])))
         return distances, indices
+
+    def covering(self, queries: Array, largest: float) -> "Index":
+        """This index, or a new one if squaring queries so large would overflow."""
+        if queries.shape[1] != self.X.shape[1]:
+            raise ValueError(f"Queries have {queries.shape[1]} features, not {self.X.shape[1]}.")
+        return self if largest <= self.metric.limit else Index(self.X, self.metric.name, largest)
 
     def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
         if queries.itemsize < self.X.itemsize:
@@ -102,8 +105,8 @@ class Index:
             route.search(Q, lists)
         return lists
 
-    def _routes(self, n_queries: int, k: int, step: int) -> Callable[[], Any]:
-        """What yields the routes over all points, for each block of `step` queries."""
+    def _routes(self, n_queries: int, k: int) -> Callable[[], Any]:
+        """What yields the routes over all points, for each block of queries."""
         kind = self._quickest(n_queries, k)
         if kind not in self._kept and (self._lasting or (kind is KDTree and self._roomy)):
             self._kept[kind] = list(self._blocks(kind, len(self.X)))

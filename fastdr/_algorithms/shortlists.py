@@ -11,19 +11,19 @@ _LONGEST_SORTED = 64
 _NO_COUNTS = np.empty(0, np.int64)
 
 
-def _filled(n_queries: int, room: int, distance: float, n_points: int) -> tuple[Array, Array]:
+def _filled(n_queries: int, room: int, n_points: int) -> tuple[Array, Array]:
     """Empty slots hold a row number past the last, which loses every tie."""
     distances, indices = np.empty((n_queries, room)), np.empty((n_queries, room), np.int64)
-    distances.fill(distance)
+    distances.fill(np.inf)
     indices.fill(n_points)
     return distances, indices
 
 
 def best_of(n_queries: int, k: int, n_points: int) -> Shortlists:
     if k <= _LONGEST_SORTED:
-        slots = _filled(n_queries, k + -k % SLOTS, np.inf, n_points)
+        slots = _filled(n_queries, k + -k % SLOTS, n_points)
         return Shortlists(*slots, _NO_COUNTS, k, SORTED)
-    slots = _filled(n_queries, 2 * k, np.inf, n_points)
+    slots = _filled(n_queries, 2 * k, n_points)
     return Shortlists(*slots, np.full(n_queries, k), k, POOLED)
 
 
@@ -35,17 +35,25 @@ def read_best(lists: Shortlists) -> tuple[Array, Array]:
     return distances[:, : lists.k], indices[:, : lists.k]
 
 
-def all_within(n_queries: int, radius: float, room: int, n_points: int) -> Shortlists:
+def all_within(radii: Array, room: int, n_points: int) -> Shortlists:
     """Slot 0 holds the radius, so `counts` is one more than the number found."""
-    slots = _filled(n_queries, room + 1, radius, n_points)
-    return Shortlists(*slots, np.full(n_queries, 1), 1, UNLIMITED)
+    slots = _filled(len(radii), room + 1, n_points)
+    slots[0][:, 0] = radii
+    return Shortlists(*slots, np.full(len(radii), 1), 1, UNLIMITED)
+
+
+def _reordered(order: Array, distances: Array, indices: Array) -> tuple[Array, Array]:
+    order += np.arange(len(order))[:, None] * order.shape[1]
+    return distances.take(order), indices.take(order)
+
+
+def by_index(distances: Array, indices: Array) -> tuple[Array, Array]:
+    return _reordered(indices.argsort(axis=1), distances, indices)
 
 
 def in_order(distances: Array, indices: Array) -> tuple[Array, Array]:
     """Each row sorted by distance and then index."""
-    order = distances.argsort(axis=1)
-    order += np.arange(len(order))[:, None] * order.shape[1]
-    distances, indices = distances.take(order), indices.take(order)
+    distances, indices = _reordered(distances.argsort(axis=1), distances, indices)
     # The vectorised sort is not stable, so rows with ties are sorted again, by rank and index.
     steps = distances[:, 1:] != distances[:, :-1]
     tied = np.flatnonzero((~steps & (indices[:, 1:] < indices[:, :-1])).any(axis=1))

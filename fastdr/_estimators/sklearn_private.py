@@ -22,3 +22,21 @@ PLS_STATE = {
     "one_dimensional": "_predict_1d",
     "n_outputs": "_n_features_out",
 }
+
+
+def set_neighbor_points(estimator: Any, X: Any) -> None:
+    """Store the points as a brute-force fit would, so that inherited methods work on them."""
+    estimator._fit_X, estimator._fit_method, estimator._tree = X, "brute", None
+
+
+def neighbor_points(estimator: Any) -> Any:
+    return estimator._fit_X
+
+
+def set_neighbor_targets(estimator: Any, targets: Any) -> None:
+    """A regressor's responses, or a classifier's class codes."""
+    estimator._y = targets
+
+
+def neighbor_targets(estimator: Any) -> Any:
+    return estimator._y

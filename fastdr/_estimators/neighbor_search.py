@@ -1,0 +1,122 @@
+"""The search that the three neighbour drop-ins share."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn import neighbors
+from sklearn.base import BaseEstimator
+
+from fastdr._algorithms.neighbors import Index
+from fastdr._estimators import sklearn_private as private
+from fastdr._estimators.base import DropIn, unless_handed_back
+from fastdr._machine.memory import Array, fits_in_memory
+from fastdr._validation import as_matrix, check_finite, is_sparse
+
+_FAST_METRICS = {
+    "euclidean": "euclidean",
+    "l2": "euclidean",
+    "manhattan": "manhattan",
+    "cityblock": "manhattan",
+    "l1": "manhattan",
+    "cosine": "cosine",
+    "correlation": "correlation",
+}
+_MINKOWSKI = {1: "manhattan", 2: "euclidean"}
+
+
+class NeighborSearch(DropIn):
+    n_samples_fit_: int
+
+    def _fit_points(self, X: Any, y: Any) -> Self:
+        private.validate_parameters(self)
+        vars(self).pop("_packed", None)
+        if self._hands_back(self._lacks_fast_path(X)):
+            return self._sklearn.fit(X, y)
+        X = self._validated(X, reset=True, finite=False)
+        if fits_in_memory(2 * X.nbytes):
+            X = np.ascontiguousarray(X)
+        self._fit_targets(y, len(X))
+        self.effective_metric_ = _MINKOWSKI[self.p] if self.metric == "minkowski" else self.metric
+        self.effective_metric_params_: dict[str, Any] = {}
+        self.n_samples_fit_ = len(X)
+        self._pack(X)
+        private.set_neighbor_points(self, X)
+        return self
+
+    def _fit_targets(self, y: Any, n_rows: int) -> None:
+        """Store y, if the estimator has any use for it."""
+
+    def _lacks_fast_path(self, X: Any) -> str | None:
+        if is_sparse(X):
+            return "sparse input"
+        if isinstance(X, neighbors.KDTree | neighbors.BallTree | BaseEstimator):
+            return f"a {type(X).__name__} as input"
+        if self.metric_params:
+            return "metric_params"
+        if self.metric == "minkowski":
+            return None if self.p in _MINKOWSKI else f"p={self.p}"
+        if not isinstance(self.metric, str) or self.metric not in _FAST_METRICS:
+            return f"metric={self.metric!r}"
+        if self.algorithm != "auto" and self.metric not in neighbors.VALID_METRICS[self.algorithm]:
+            return f"metric={self.metric!r} with algorithm={self.algorithm!r}"
+        return None
+
+    def _adopt_fit(self) -> None:
+        """Take over the state of scikit-learn's fit, for `accelerate`."""
+        X = private.neighbor_points(self)
+        if not self._hands_back(self._lacks_fast_path(X)):
+            private.set_neighbor_points(self, as_matrix(X))
+
+    def _pack(self, X: Any) -> None:
+        points = as_matrix(X)
+        metric = _FAST_METRICS[self.effective_metric_]
+        self._packed = X, Index(points, metric, check_finite(points), lasting=True)
+
+    def _index_and_queries(self, X: Any) -> tuple[Index, Array | None]:
+        points = private.neighbor_points(self)
+        if "_packed" not in vars(self) or self._packed[0] is not points:
+            self._pack(points)
+        index = self._packed[1]
+        if X is None:
+            return index, None
+        queries = self._validated(X, reset=False, finite=False)
+        return index.covering(queries, check_finite(queries)), queries
+
+    def _distance_dtype(self, index: Index, queries: Array | None) -> Any:
+        """scikit-learn's distances are float64, but for cosine distances between float32 rows."""
+        if self.effective_metric_ != "cosine":
+            return np.float64
+        return np.result_type(index.X, index.X if queries is None else queries)
+
+    @unless_handed_back
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """Find each query's nearest training rows, ordered by distance and then row index.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), optional
+            By default each training row is a query, and is not its own neighbour.
+        n_neighbors : int, optional
+            By default the constructor's.
+        return_distance : bool, default=True
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            Only with `return_distance`.
+        indices : ndarray of shape (n_queries, n_neighbors)
+        """
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        if is_sparse(X):
+            self._log_hand_back("sparse queries")
+            return self._sklearn.kneighbors(X, k, return_distance)
+        index, queries = self._index_and_queries(X)
+        if not isinstance(k, Integral) or not 0 < int(k) <= len(index.X) - (X is None):
+            return self._sklearn.kneighbors(X, k, return_distance)  # Raises the usual error.
+        distances, indices = index.nearest(queries, int(k))
+        if not return_distance:
+            return indices
+        return distances.astype(self._distance_dtype(index, queries), copy=False), indices
