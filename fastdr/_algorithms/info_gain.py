@@ -1,70 +1,157 @@
-"""Information gain of every column: sort a block of columns, then cut and score each."""
+"""Information gain, cut points and the ranking of columns."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastdr._kernels.column_order import ENTRY, ROW, pack_keys, weigh_zeros
+from fastdr._algorithms.sorted_blocks import (
+    Block,
+    Loader,
+    dense_loaders,
+    labelled_rows,
+    sparse_loaders,
+    tally_slots,
+)
+from fastdr._kernels.column_order import ENTRY
 from fastdr._kernels.mdl import fill_xlogx, score_columns
-from fastdr._machine.memory import Array, frozen
-from fastdr._machine.threads import spread
+from fastdr._machine.memory import Array, require_memory
+from fastdr._machine.threads import spread, thread_count, thread_limit
 
 _SECONDS_PER_CELL = 4e-9
-_BLOCK_CELLS = 1 << 16
-_TALLY_SLOTS_PER_ROW = 2
+# Labels, weights and logarithms, which threads share, and one thread's scratch for a column.
+_SHARED_BYTES_PER_ROW, _THREAD_BYTES_PER_ROW = 24, 52
+# Threads' scratch may take this much beyond a quarter of the input's size.
+_SPARE_BYTES = 1 << 26
+# Rounding moves the separation of a shifted or rescaled column by far less than this.
 _SAME_SEPARATION = 1e-11
-
-Block = tuple[Array, Array, Array, int]
 
 
 class Scores(NamedTuple):
     gains: Array
+    # These order as the F statistics do.
     separations: Array
-    n_cuts: Array
+    # Each cut point with its column. The cuts of a column are side by side, and rise.
     cuts: Array
+    cut_columns: Array
+
+
+def column_scores(
+    X: Any,
+    codes: Array,
+    n_classes: int,
+    categorical: Array | None,
+    *,
+    with_separations: bool = False,
+) -> Scores:
+    """Score a dense or CSC table, in which NaN is a missing value. `categorical` is a mask."""
+    n_rows, dense = len(codes), isinstance(X, np.ndarray)
+    if n_rows >= 2**32:
+        raise ValueError(f"Information gain takes fewer than 2**32 rows, got {n_rows:,}.")
+    require_memory(n_rows * (_SHARED_BYTES_PER_ROW + _THREAD_BYTES_PER_ROW), "Information gain")
+    class_sizes = np.bincount(codes, minlength=n_classes)
+    if categorical is None:
+        categorical = np.zeros(X.shape[1], bool)
+    if dense:
+        loaders = dense_loaders(X, labelled_rows(codes, 1), n_classes)
+    else:
+        loaders = sparse_loaders(X, codes, class_sizes)
+    room = (X.size * X.dtype.itemsize // 4 + _SPARE_BYTES) // (n_rows * _THREAD_BYTES_PER_ROW)
+    with thread_limit(max(1, min(thread_count(), room))):
+        return _score(loaders, X.size, class_sizes, categorical, with_separations)
 
 
 def ranking(scores: Scores) -> Array:
-    """Columns by gain to 12 decimals, then by F statistic, then by position."""
+    """The columns, best first: by gain to 12 decimals, then by F statistic, then by position."""
     order = np.argsort(-scores.separations)
     falls = np.diff(scores.separations[order], prepend=0.0) < -_SAME_SEPARATION
     order = np.sort(np.cumsum(falls) * len(order) + order) % len(order)
     return order[np.argsort(-scores.gains[order].round(12), kind="stable")]
 
 
+def bin_numbers(X: Any, cut_points: Sequence[Array], categorical: Array) -> Any:
+    """Each value's bin, for a dense or CSC table. NaN and categorical columns stay as they are."""
+    dense = isinstance(X, np.ndarray)
+    bins = X.copy(order="K") if dense else X.copy()
+    values = bins if dense else bins.data
+    values -= values  # 0, or NaN.
+    for j, cuts in enumerate(cut_points):
+        if not (len(cuts) or categorical[j]):
+            continue
+        if not dense and len(cuts) and cuts[0] < 0:
+            raise ValueError(
+                f"Column {j} has a cut below zero, so its bins are not sparse: use X.toarray()."
+            )
+        at = np.s_[:, j] if dense else np.s_[X.indptr[j] : X.indptr[j + 1]]
+        column = (X if dense else X.data)[at]
+        values[at] += column if categorical[j] else np.searchsorted(cuts, column)
+    if not dense:
+        bins.eliminate_zeros()
+    return bins
+
+
 class SortedColumns:
     """A dense table sorted once, to rank its columns on any training rows under any labels."""
 
     def __init__(self, X: Array, n_classes: int) -> None:
-        self.n_rows, self.n_classes = len(X), n_classes
-        self.block = _sorted_block(np.ascontiguousarray(X.T, np.float64), n_classes)
+        self.shape, self.n_classes = X.shape, n_classes
+        loaders = dense_loaders(X, np.empty(0), n_classes)
+        parts = spread(
+            lambda start, stop: [block for load in loaders[start:stop] for block in load()],
+            len(loaders),
+            X.size * _SECONDS_PER_CELL / 2,
+        )
+        self.blocks = [block for part in parts for block in part]
 
     def ranking(self, codes: Array, train: Array) -> Array:
         """All columns, best first. `codes` labels every row; `train` holds row numbers."""
-        rows = np.empty((1, self.n_rows), ROW)
-        rows["label"], rows["weight"] = codes, np.bincount(train, minlength=self.n_rows)
-        class_sizes = np.bincount(codes[train], minlength=self.n_classes).astype(np.uint32)
-        xlogx = np.empty(len(train) + 1)
-        fill_xlogx(xlogx)
-        n, p, k = self.n_rows, len(self.block[0]), self.n_classes
-        scratch = (
-            np.empty(n + 1, ENTRY),
-            np.empty(n),
-            np.empty(2 * n + k, np.uint32),
-            np.empty((3, k), np.uint32),
-            np.empty((2, k)),
-        )
-        results = (np.empty(p), np.empty(p), np.empty(p, np.int64), np.empty(n * p))
-        score_columns(self.block, rows, np.zeros(p, bool), class_sizes, xlogx, scratch, results)
-        return ranking(Scores(*results))
+        n_rows, n_columns = self.shape
+        rows = labelled_rows(codes, np.bincount(train, minlength=n_rows))
+        loaders = [
+            partial(list, [(where, block._replace(rows=rows))]) for where, block in self.blocks
+        ]
+        class_sizes = np.bincount(codes[train], minlength=self.n_classes)
+        numeric = np.zeros(n_columns, bool)
+        return ranking(_score(loaders, n_rows * n_columns, class_sizes, numeric, True))
 
 
-def _sorted_block(columns: Array, n_classes: int) -> Block:
-    n_rows = columns.shape[1]
-    row_mask = (1 << n_rows.bit_length()) - 1
-    keys, levels = np.empty(columns.shape, np.int64), np.empty(len(columns), np.int64)
-    most_levels = max(1, _TALLY_SLOTS_PER_ROW * n_rows // n_classes)
-    keys = keys[: pack_keys(frozen(columns), most_levels, row_mask, keys, levels)]
-    keys.sort()
-    return frozen(columns), keys, levels, row_mask
+def _score(
+    loaders: Sequence[Loader],
+    n_cells: int,
+    class_sizes: Array,
+    categorical: Array,
+    with_separations: bool,
+) -> Scores:
+    xlogx, class_sizes = np.empty(class_sizes.sum() + 1), class_sizes.astype(np.uint32)
+    fill_xlogx(xlogx)
+    gains, separations = np.empty(len(categorical)), np.zeros(len(categorical) * with_separations)
+
+    def score_block(where: Array, block: Block) -> tuple[Array, Array]:
+        count, length = block.columns.shape
+        found, separated = np.empty(count), np.zeros(count * with_separations)
+        n_cuts, cuts = np.empty(count, np.int64), np.empty(count * length)
+        scratch, results = _scratch(length, len(class_sizes)), (found, separated, n_cuts, cuts)
+        end = score_columns((*block,), categorical[where], class_sizes, xlogx, scratch, results)
+        gains[where] = found
+        if with_separations:
+            separations[where] = separated
+        return cuts[:end].copy(), where.repeat(n_cuts)
+
+    parts = spread(
+        lambda start, stop: [score_block(*item) for load in loaders[start:stop] for item in load()],
+        len(loaders),
+        n_cells * _SECONDS_PER_CELL,
+    )
+    cuts, cut_columns = zip(*(found for part in parts for found in part), strict=True)
+    return Scores(gains, separations, np.concatenate(cuts), np.concatenate(cut_columns))
+
+
+def _scratch(length: int, n_classes: int) -> tuple[Array, Array, Array, Array, Array]:
+    return (
+        np.empty(length + 1, ENTRY),  # Entries are written before it is known if they count.
+        np.empty(length),
+        np.empty(max(length, tally_slots(length, n_classes)), np.uint32),
+        np.empty((4, n_classes), np.uint32),
+        np.empty(n_classes),
+    )

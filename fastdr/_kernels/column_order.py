@@ -62,16 +62,25 @@ def tally(
 
 
 @inline
-def unpack(column: Array, rows: Array, keys: Array, row_mask: int, entries: Array) -> int:
-    """Fill `entries` from a column's sorted keys, and return how many there are."""
-    size, previous, in_order = 0, -np.inf, True
+def unpack(
+    column: Array, rows: Array, keys: Array, row_mask: int, entries: Array, observed: Array
+) -> int:
+    """Fill `entries` from a column's sorted keys, and return how many there are.
+
+    The weight of each row without a value is taken off its class in `observed`.
+    """
+    size, previous, in_order = np.int64(0), -np.inf, True
     for i in range(len(keys)):
         row = np.uint64(keys[i] & row_mask)
-        entry, value, weight = entries[np.uint64(size)], column[row], rows[row].weight
-        entry.value, entry.label, entry.weight = value, rows[row].label, weight
-        size += (weight > 0) & (value == value)
-        in_order &= not value < previous
-        previous = value
+        value, label, weight = column[row], rows[row].label, rows[row].weight
+        if not value >= previous:
+            if value != value:
+                observed[label] -= weight
+                continue
+            in_order = False
+        entry, previous = entries[np.uint64(size)], value
+        entry.value, entry.label, entry.weight = value, label, weight
+        size += weight > 0
     if not in_order:
         _sort_close_values(entries, size, row_mask)
     return size
@@ -96,14 +105,3 @@ def _sort_close_values(entries: Array, size: int, row_mask: int) -> None:
                     a.weight, b.weight = b.weight, a.weight
                     i -= gap
         start, shared = stop, leading
-
-
-@kernel
-def weigh_zeros(lengths: Array, class_sizes: Array, rows: Array) -> None:
-    """After each sparse column's stored rows, add one per class for that class's implicit zeros."""
-    for j in range(len(rows)):
-        for label in range(len(class_sizes)):
-            zeros = rows[j, lengths[j] + label]
-            zeros.label, zeros.weight = label, class_sizes[label]
-        for i in range(lengths[j]):
-            rows[j, lengths[j] + rows[j, i].label].weight -= 1

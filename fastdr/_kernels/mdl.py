@@ -1,7 +1,7 @@
 """Fayyad and Irani's discretisation, and the information gain after it, as WEKA computes them.
 
-`xlogx[c]` is c ln c. A group's "disorder" is its class entropy in nats times its weight:
-xlogx of the weight, less xlogx of each class's weight.
+`xlogx[c]` is c ln c. The "disorder" of a group of entries is its class entropy in nats times its
+weight: xlogx of the weight, less xlogx of each class's weight.
 """
 
 import math
@@ -13,10 +13,11 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 _LN2, _LN3 = math.log(2), math.log(3)
-# Each entry moves the running disorder by a few roundings of numbers no larger than xlogx[weight].
+# Each entry moves a running disorder by a few roundings of numbers no larger than xlogx[weight].
 _DRIFT_PER_ENTRY = 16 * float(np.finfo(np.float64).eps)
-# The rows of the scratch array `counts`: class weights in a segment, and below a candidate cut.
-_SEGMENT, _BELOW, _BELOW_BEST = range(3)
+
+# A disorder per entry, a stack of segment ends, and three sets of class weights.
+Work = tuple[Array, Array, Array, Array, Array]
 
 
 @kernel
@@ -29,8 +30,7 @@ def fill_xlogx(xlogx: Array) -> None:
 
 @kernel
 def score_columns(
-    block: tuple[Array, Array, Array, int],
-    rows: Array,
+    block: tuple[Array, Array, Array, int, Array],
     categorical: Array,
     class_sizes: Array,
     xlogx: Array,
@@ -39,32 +39,52 @@ def score_columns(
 ) -> int:
     """Fill in each column's gain, its number of cuts and, if there is room, its separation.
 
-    `rows` holds labels and weights, once for all columns or once for each. Cuts are stored one
-    column after another, and their number is returned.
+    Cuts are stored one column after another, and their number is returned.
     """
-    columns, keys, levels, row_mask = block
+    columns, keys, levels, row_mask, rows = block
     entries, disorders, integers, counts, sums = scratch
     gains, separations, n_cuts, cuts = results
-    n_unpacked = first = 0
+    observed, segment, below, best_below = counts[0], counts[1], counts[2], counts[3]
+    n_unpacked = first = np.int64(0)  # A literal 0 would compile each callee a second time.
     for j in range(len(columns)):
         column, own_rows = columns[j], rows[j if len(rows) > 1 else 0]
+        _copy(class_sizes, observed)
         if levels[j]:
             size = tally(column, own_rows, levels[j], len(class_sizes), integers, entries)
         else:
-            size = unpack(column, own_rows, keys[n_unpacked], row_mask, entries)
+            size = unpack(column, own_rows, keys[n_unpacked], row_mask, entries, observed)
             n_unpacked += 1
         if categorical[j]:
             last = _cut_everywhere(entries, size, cuts, first)
         else:
-            last = _cut(entries, size, xlogx, disorders, integers, counts, cuts, first)
-        gains[j], n_cuts[j] = 0.0, last - first
+            _copy(observed, segment)
+            work = (disorders, integers, segment, below, best_below)
+            last = _cut(entries, size, xlogx, work, cuts, first)
+        gains[j] = 0.0
         if last > first:
-            gains[j] = _gain(entries, size, cuts, first, last, class_sizes, xlogx, counts)
-        if len(separations):
-            separations[j] = 0.0 if categorical[j] else _separation(entries, size, sums, len(xlogx))
-        if not categorical[j]:
-            first = last
+            gains[j] = _gain(entries, size, cuts, first, last, class_sizes, observed, xlogx, below)
+        if len(separations) and not categorical[j]:
+            separations[j] = _separation(entries, size, observed, sums, len(xlogx))
+        n_cuts[j] = 0 if categorical[j] else last - first
+        first += n_cuts[j]
     return first
+
+
+@inline
+def _copy(source: Array, target: Array) -> None:
+    for label in range(len(source)):
+        target[label] = source[label]
+
+
+@inline
+def _disorder(counts: Array, xlogx: Array) -> tuple[float, int, int]:
+    """The disorder of these class weights, their sum, and the number of classes present."""
+    terms, weight, n_present = 0.0, 0, 0
+    for count in counts:
+        terms += xlogx[count]
+        weight += count
+        n_present += count > 0
+    return xlogx[weight] - terms, weight, n_present
 
 
 @inline
@@ -76,144 +96,116 @@ def _cut_everywhere(entries: Array, size: int, cuts: Array, at: int) -> int:
 
 
 @inline
-def _cut(
-    entries: Array,
-    size: int,
-    xlogx: Array,
-    disorders: Array,
-    stops: Array,
-    counts: Array,
-    cuts: Array,
-    at: int,
-) -> int:
+def _cut(entries: Array, size: int, xlogx: Array, work: Work, cuts: Array, at: int) -> int:
     """Split segments, lowest first, until none may be. Stores cuts from `at`; returns their end."""
-    start, depth, stops[0] = 0, 0, size
-    while depth >= 0:
-        stop = np.int64(stops[depth])
-        split = _split(entries, start, stop, xlogx, disorders, counts)
+    _, stops, segment, _, _ = work
+    start, stop, depth = np.int64(0), size, 0
+    while True:
+        split = _split(entries[start:stop], xlogx, work)
         if split:
+            stops[depth], stop = stop, start + split
             depth += 1
-            stops[depth] = split
             continue
-        if depth:
-            low, high = entries[stop - 1].value, entries[stop].value
-            cuts[at] = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
-            at += 1
-        start, depth = stop, depth - 1
-    return at
+        if depth == 0:
+            return at
+        low, high = entries[stop - 1].value, entries[stop].value
+        cuts[at] = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
+        at, depth = at + 1, depth - 1
+        start, stop = stop, np.int64(stops[depth])
+        for label in range(len(segment)):
+            segment[label] = 0
+        for i in range(np.uint64(start), np.uint64(stop)):
+            segment[entries[i].label] += entries[i].weight
 
 
 @inline
-def _split(
-    entries: Array, start: int, stop: int, xlogx: Array, disorders: Array, counts: Array
-) -> int:
-    """The first entry above the segment's best cut, or 0 if that cut does not pay for itself."""
-    start = max(start, 0)  # Spares every index below its test for a negative value.
-    weight = _count_classes(entries, start, stop, counts)
-    n_present, terms = 0, 0.0
-    for label in range(counts.shape[1]):
-        n_present += counts[_SEGMENT, label] > 0
-        terms += xlogx[counts[_SEGMENT, label]]
+def _split(entries: Array, xlogx: Array, work: Work) -> int:
+    """How many entries lie below the best cut, or 0 if that cut does not pay for itself.
+
+    `segment` comes with the entries' class weights, and after a cut holds those of the lower side.
+    """
+    disorders, _, segment, below, best_below = work
+    disorder, weight, n_present = _disorder(segment, xlogx)
     if n_present < 2:
         return 0
-    disorder = xlogx[weight] - terms
-    least, n_gaps = _scan(entries, start, stop, weight, terms, xlogx, disorders, counts)
+    least, n_gaps = _scan(entries, disorder, weight, segment, xlogx, below, disorders)
     if n_gaps == 0:
         return 0
-
-    # One side has at least the mean entropy, and so at least exp(entropy) classes.
-    slack = _DRIFT_PER_ENTRY * (stop - start + counts.shape[1]) * xlogx[weight]
+    slack = _DRIFT_PER_ENTRY * (len(entries) + len(segment)) * xlogx[weight]
     cost = xlogx[n_gaps] / n_gaps + n_present * (_LN3 - disorder / weight)
-    entropy = max(least - slack, 0.0) / weight
+    # Most segments stop here. The rest of the cost has a floor: 3^k - 2 is at least 7/9 of 3^k, and
+    # one side has at least the mean entropy, which takes at least exp(entropy) classes.
+    entropy = (least - slack) / weight
     if disorder - least + slack < cost + math.log(7 / 9) + entropy * math.exp(entropy):
         return 0
 
-    split = _best_candidate(entries, start, stop, weight, least + slack, xlogx, disorders, counts)
-    cost += math.log1p(-2 * math.exp(-_LN3 * n_present))  # Makes ln 3^k into ln(3^k - 2).
-    for above in range(2):
-        side_weight, n_present, terms = 0, 0, 0.0
-        for label in range(counts.shape[1]):
-            below = counts[_BELOW_BEST, label]
-            count = counts[_SEGMENT, label] - below if above else below
-            side_weight += np.int64(count)
-            n_present += count > 0
-            terms += xlogx[count]
-        disorder -= xlogx[side_weight] - terms
-        cost += n_present * (xlogx[side_weight] - terms) / side_weight
+    split = _best_cut(entries, least + slack, weight, xlogx, work)
+    cost += math.log1p(-2 * math.exp(-_LN3 * n_present))  # Turns ln 3^k into ln(3^k - 2).
+    for label in range(len(segment)):
+        below[label], segment[label] = segment[label] - best_below[label], best_below[label]
+    for side in (segment, below):
+        side_disorder, weight, n_present = _disorder(side, xlogx)
+        disorder -= side_disorder
+        cost += n_present * side_disorder / weight
     return split if disorder > cost else 0
-
-
-@inline
-def _count_classes(entries: Array, start: int, stop: int, counts: Array) -> int:
-    for label in range(counts.shape[1]):
-        counts[_SEGMENT, label] = counts[_BELOW, label] = 0
-    weight = 0
-    for i in range(start, stop):
-        counts[_SEGMENT, entries[i].label] += entries[i].weight
-        weight += entries[i].weight
-    return weight
 
 
 @inline
 def _scan(
     entries: Array,
-    start: int,
-    stop: int,
+    disorder: float,
     weight: int,
-    terms: float,
+    segment: Array,
     xlogx: Array,
+    below: Array,
     disorders: Array,
-    counts: Array,
 ) -> tuple[float, int]:
-    """Store the disorder left by a cut before each entry. Returns the least, and the gap count."""
-    least, n_gaps, lower = np.inf, 0, 0
-    for i in range(start + 1, stop):
-        entry = entries[i - 1]
-        below = counts[_BELOW, entry.label]
-        above = counts[_SEGMENT, entry.label] - below
-        counts[_BELOW, entry.label] = below + entry.weight
-        terms += (xlogx[below + entry.weight] - xlogx[below]) + (
-            xlogx[above - entry.weight] - xlogx[above]
+    """Store the disorder left by a cut after each entry. Returns the least and the gap count."""
+    for label in range(len(segment)):
+        below[label] = 0
+    terms, least, n_gaps, lower = xlogx[weight] - disorder, np.inf, 0, 0
+    for i in range(len(entries) - 1):
+        label, moved, is_gap = (
+            entries[i].label,
+            entries[i].weight,
+            entries[i].value < entries[i + 1].value,
         )
-        lower += entry.weight
-        is_gap = entry.value < entries[i].value
-        disorders[i] = xlogx[np.uint64(lower)] + xlogx[np.uint64(weight - lower)] - terms
-        candidate = disorders[i] if is_gap else np.inf
-        least = candidate if candidate < least else least
+        under = below[label]
+        over = segment[label] - under
+        below[label] = under + moved
+        terms += (xlogx[under + moved] - xlogx[under]) + (xlogx[over - moved] - xlogx[over])
+        lower += moved
+        sides = xlogx[np.uint64(lower)] + xlogx[np.uint64(weight - lower)]
+        disorders[i] = left = sides - terms if is_gap else np.inf
+        least = least if least < left else left
         n_gaps += is_gap
     return least, n_gaps
 
 
 @inline
-def _best_candidate(
-    entries: Array,
-    start: int,
-    stop: int,
-    weight: int,
-    bar: float,
-    xlogx: Array,
-    disorders: Array,
-    counts: Array,
-) -> int:
-    """Judge the cuts that are under `bar` by WEKA's very sums, so that ties fall as they do there."""
-    for label in range(counts.shape[1]):
-        counts[_BELOW, label] = 0
-    least, split, lower = np.inf, 0, 0
-    for i in range(start + 1, stop):
-        counts[_BELOW, entries[i - 1].label] += entries[i - 1].weight
-        lower += entries[i - 1].weight
-        if disorders[i] <= bar and entries[i - 1].value < entries[i].value:
-            terms = 0.0
-            for label in range(counts.shape[1]):
-                terms += xlogx[counts[_BELOW, label]]
-            terms -= xlogx[lower]
-            for label in range(counts.shape[1]):
-                terms += xlogx[counts[_SEGMENT, label] - counts[_BELOW, label]]
-            entropy = (xlogx[weight - lower] - terms) / (weight * _LN2)
-            if entropy < least:
-                least, split = entropy, i
-                for label in range(counts.shape[1]):
-                    counts[_BELOW_BEST, label] = counts[_BELOW, label]
+def _best_cut(entries: Array, bar: float, weight: int, xlogx: Array, work: Work) -> int:
+    """Judge the cuts under `bar` by WEKA's very sums, so that ties fall as they do there."""
+    disorders, _, segment, below, best_below = work
+    for label in range(len(segment)):
+        below[label] = 0
+    least, split, lower, n_counted = np.inf, 0, 0, 0
+    for i in range(len(entries) - 1):
+        if disorders[i] > bar:
+            continue
+        while n_counted <= i:
+            below[entries[n_counted].label] += entries[n_counted].weight
+            lower += entries[n_counted].weight
+            n_counted += 1
+        terms = 0.0
+        for label in range(len(segment)):
+            terms += xlogx[below[label]]
+        terms -= xlogx[lower]
+        for label in range(len(segment)):
+            terms += xlogx[segment[label] - below[label]]
+        entropy = (xlogx[weight - lower] - terms) / (weight * _LN2)
+        if entropy < least:
+            least, split = entropy, n_counted
+            _copy(below, best_below)
     return split
 
 
@@ -225,62 +217,62 @@ def _gain(
     first: int,
     last: int,
     class_sizes: Array,
+    observed: Array,
     xlogx: Array,
-    counts: Array,
+    in_bin: Array,
 ) -> float:
     """In bits. Rows with no value are shared among the bins in proportion to the bins' weights."""
-    observed, total, disorder = _count_classes(entries, 0, size, counts), 0, 0.0
-    for label in range(len(class_sizes)):
-        total += class_sizes[label]
-        disorder -= xlogx[class_sizes[label]]
-    disorder += xlogx[total]
-    i = 0
+    disorder, total, _ = _disorder(class_sizes, xlogx)
+    n_observed, i = _disorder(observed, xlogx)[1], 0
     for at in range(first, last + 1):
+        for label in range(len(in_bin)):
+            in_bin[label] = 0
         # By value, not by position: between adjacent doubles a cut may round up to the higher.
-        top, weight, terms = cuts[at] if at < last else np.inf, 0, 0.0
+        top, weight = cuts[at] if at < last else np.inf, 0
         while i < size and entries[i].value <= top:
-            counts[_BELOW, entries[i].label] += entries[i].weight
+            in_bin[entries[i].label] += entries[i].weight
             weight += entries[i].weight
             i += 1
-        if weight == observed:
+        if weight == n_observed:
             return 0.0
-        for label in range(len(class_sizes)):
-            count, missing = counts[_BELOW, label], class_sizes[label] - counts[_SEGMENT, label]
-            share = count + missing * (weight / observed)
-            terms += share * math.log(share) if missing and weight else xlogx[count]
-            counts[_BELOW, label] = 0
-        if weight:
-            share = weight * (total / observed)
-            disorder -= share * math.log(share) - terms
-    return max(disorder, 0.0) / (total * _LN2)
+        if weight == 0:
+            continue
+        share = weight * (total / n_observed)
+        bin_disorder = share * math.log(share)
+        for label in range(len(in_bin)):
+            missing = class_sizes[label] - observed[label]
+            share = in_bin[label] + missing * (weight / n_observed)
+            bin_disorder -= share * math.log(share) if missing else xlogx[in_bin[label]]
+        disorder -= bin_disorder
+    return disorder / (total * _LN2) if disorder > 0 else 0.0
 
 
 @inline
-def _separation(entries: Array, size: int, sums: Array, scale: int) -> float:
-    """sqrt(F / (F + scale)), which orders as the F statistic does and has an even rounding error."""
+def _separation(entries: Array, size: int, observed: Array, sums: Array, scale: int) -> float:
+    """sqrt(F / (F + scale)): it orders as the F statistic does, and its rounding error is even."""
     if size == 0 or entries[0].value == entries[size - 1].value:
         return 0.0
-    centre = entries[size // 2].value
-    unit = 1 / max(abs(entries[0].value), abs(entries[size - 1].value), 1e-300)
-    for label in range(sums.shape[1]):
-        sums[0, label] = sums[1, label] = 0.0
-    squares = total = weight = 0.0
+    # Halved and rescaled, so that no difference or square overflows or vanishes.
+    centre = entries[size // 2].value / 2
+    unit = 1 / (entries[size - 1].value / 2 - entries[0].value / 2 + 1e-300)
+    for label in range(len(sums)):
+        sums[label] = 0.0
+    squares, total, weight = 0.0, 0.0, 0
     for i in range(size):
-        deviation = (entries[i].value / 2 - centre / 2) * unit
+        deviation = (entries[i].value / 2 - centre) * unit
         weighted = deviation * entries[i].weight
-        sums[0, entries[i].label] += entries[i].weight
-        sums[1, entries[i].label] += weighted
+        sums[entries[i].label] += weighted
         squares += deviation * weighted
-    for label in range(sums.shape[1]):
-        weight += sums[0, label]
-        total += sums[1, label]
+        total += weighted
+        weight += entries[i].weight
     between, n_present = 0.0, 0
-    for label in range(sums.shape[1]):
-        if sums[0, label]:
-            offset = sums[1, label] / sums[0, label] - total / weight
-            between += sums[0, label] * offset * offset
+    for label in range(len(sums)):
+        if observed[label]:
+            offset = sums[label] / observed[label] - total / weight
+            between += observed[label] * offset * offset
             n_present += 1
     if n_present < 2 or between == 0:
         return 0.0
-    within = max(squares - total * total / weight - between, 0.0) / max(weight - n_present, 1.0)
+    within = abs(squares - total * total / weight - between)
+    within = within / (weight - n_present) if weight > n_present else 0.0
     return math.sqrt(between / (between + within * (n_present - 1) * scale))
