@@ -102,7 +102,7 @@ def identifiers(grid: Grid) -> dict[int, str]:
             found[column] = "an identifier or free text: its values seldom repeat"
     if 0 not in found and 0 not in grid.nominal and _starts_with_serial_numbers(grid):
         found[0] = "an identifier: whole numbers that seldom repeat"
-    return {column: found[column] for column in sorted(found) if any(grid.words(column))}
+    return dict(sorted(found.items()))
 
 
 def _whole(values: Array) -> bool:

@@ -10,8 +10,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
+from charset_normalizer import from_bytes
 
 from fastdr._files.binary_formats import read_excel, read_h5ad, read_parquet
 from fastdr._files.delimited import parse
@@ -60,7 +60,8 @@ def read_text(file: FilePath) -> str:
         data = _UNPACK.get(path.suffix.lower(), bytes)(data)
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{path.name} cannot be unpacked: {error}.") from None
-    text = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
+    # UTF-8 covers ASCII, which the library would decode twice.
+    text = from_bytes(data, cp_exclusion=["ascii"], preemptive_behaviour=False).best()
     if text is None:
         raise ValueError(f"{path.name} is not text, Excel, Parquet or h5ad. Save it as UTF-8 CSV.")
     return str(text)
@@ -89,7 +90,7 @@ def _trim(grid: Grid) -> Grid:
         grid.notes.append("Left out the row of totals below the table.")
 
     def is_margin(at: int) -> bool:
-        return not (grid.has_header and grid.names[at]) and not any(grid.words(at))
+        return not (grid.has_header and grid.names[at]) and grid.is_empty(at)
 
     width = len(grid.names)
     while width > 1 and is_margin(width - 1):

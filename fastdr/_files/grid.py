@@ -63,7 +63,12 @@ class Grid:
         return np.where(codes < 0, len(cells), codes), [*cells.tolist(), np.nan]
 
     def n_values(self, column: int) -> int:
-        return len(pd.Series(self.text.get(column, self.numbers[:, column])).dropna().unique())
+        return len(self.distinct(column)[1]) - 1
+
+    def is_empty(self, column: int) -> bool:
+        if column in self.text:
+            return not any(map(self.notation.word, self.text[column]))
+        return bool(np.isnan(self.numbers[:, column]).all())
 
     def counts_rows(self, column: int) -> bool:
         """Whether this is the nameless column of row numbers that R and pandas write."""

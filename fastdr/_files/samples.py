@@ -82,7 +82,7 @@ def transpose(
     samples = [at for at in sample_columns(grid, dropped, known) if at != heading]
     others = sorted(set(range(len(grid.names))).difference(samples))
     if heading is None:
-        heading = next((at for at in others if at not in dropped and any(grid.words(at))), None)
+        heading = next((at for at in others if at not in dropped and not grid.is_empty(at)), None)
     names = [grid.names[at] for at in samples]
     if not names:
         raise ValueError(f"{grid.source} has no columns of numbers.")

@@ -212,7 +212,7 @@ def _features(
     names = unique(grid.names)
     # Only a column that starts with a gap can be empty.
     for at in np.flatnonzero(np.isnan(grid.numbers[0])).tolist():
-        if not any(grid.words(at)) if at in grid.text else np.isnan(grid.numbers[:, at]).all():
+        if grid.is_empty(at):
             reasons[at] = "no values"
     left_out |= {names[at]: reasons[at] for at in sorted(reasons.keys() - used)}
     columns = [at for at in range(len(names)) if at not in used and at not in reasons]
