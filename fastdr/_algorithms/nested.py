@@ -1,0 +1,47 @@
+"""Neighbours and their votes, for several widths of one table and several k at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastdr._algorithms.neighbors import nearest
+from fastdr._kernels.nested import LANES, POINTS, majorities, nested_nearest
+from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.threads import spread
+
+# Beyond this many points, screening and pruning each width apart beats one sweep that serves all.
+MOST_SWEPT_POINTS = 4000
+_DIFFERENCES_PER_SECOND = 3e10
+
+
+def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: int) -> Array:
+    """Queries x widths x k: the nearest points in that many leading columns, ties by row.
+
+    The tables are C-ordered float64, and the widths ascend.
+    """
+    if len(points) > MOST_SWEPT_POINTS:
+        return np.stack([nearest(points[:, :w], queries[:, :w], k)[1] for w in widths], axis=1)
+    points, queries, ends = frozen(points), frozen(queries), frozen(np.array(widths, np.int64))
+    out = np.empty((len(queries), len(widths), k), np.int64)
+
+    def sweep(start: int, stop: int) -> None:
+        scratch = aligned_empty((widths[-1] + POINTS + 2 * len(widths) * k, LANES), np.float64)
+        panel, tile = scratch[: widths[-1]], scratch[widths[-1] : widths[-1] + POINTS]
+        best, found = scratch[widths[-1] + POINTS :].reshape(2, len(widths), k, LANES)
+        block = slice(start, stop)
+        nested_nearest(
+            points, queries[block], ends, panel, tile, best, found.view(np.int64), out[block]
+        )
+
+    steps = len(points) * len(queries) * (widths[-1] + len(widths) * k)
+    spread(sweep, len(queries), steps / _DIFFERENCES_PER_SECOND, LANES)
+    return out
+
+
+def majority_votes(neighbors: Array, codes: Array, n_classes: int, ks: Sequence[int]) -> Array:
+    """The winning class for each ascending k, in place of the last axis. Ties go to the lowest."""
+    lists = frozen(neighbors.reshape(-1, neighbors.shape[-1]))
+    out = np.empty((len(lists), len(ks)), np.int64)
+    counts = np.zeros(n_classes, np.int64)
+    majorities(lists, frozen(codes), frozen(np.array(ks, np.int64)), counts, out)
+    return out.reshape(*neighbors.shape[:-1], len(ks))

@@ -1,0 +1,85 @@
+"""What to expect of the winner, by bootstrap bias correction (Tsamardinos et al. 2018).
+
+Each resample of the stored predictions picks its own winner, which is then scored on the samples
+that the resample left out. Nothing is refitted.
+"""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._comparison.folds import class_sizes
+from fastdr._comparison.scoring import DECIMALS, supported, weighted_scorer
+from fastdr._comparison.search import Outcomes
+from fastdr._comparison.study import BOOTSTRAP, Study
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array
+
+N_RESAMPLES = 1000
+TAILS = (0.025, 0.975)
+
+
+class Estimate(NamedTuple):
+    """A score and its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
+def corrected_estimate(
+    study: Study, outcomes: list[Outcomes], preference: Array, best: float
+) -> Estimate:
+    """`preference` orders the table's rows as ties are settled, and `best` is its top score."""
+    tested = np.unique(np.concatenate([test for repeat in study.repeats for _, test in repeat]))
+    with blas_threads(1):
+        strata = _held_out_scores(study, outcomes, preference, tested)
+    strata = strata[~np.isnan(strata).all(axis=1)]
+    if not len(strata):
+        return Estimate(best, 0.0, 1.0)  # Too few samples were tested to leave any out.
+    strata = strata[:, ~np.isnan(strata).all(axis=0)]
+    # A class that a resample did not leave out still counts, at its average.
+    scores = np.where(np.isnan(strata), np.nanmean(strata, axis=1)[:, None], strata).mean(axis=0)
+    score = min(float(scores.mean()), best)
+    bounds = [*np.quantile(scores, TAILS), *wilson(score, _n_independent(study, tested))]
+    return Estimate(score, float(max(0, min(bounds))), float(min(1, max(score, *bounds))))
+
+
+def _held_out_scores(
+    study: Study, outcomes: list[Outcomes], preference: Array, tested: Array
+) -> Array:
+    """Strata x resamples: each resample's winner, on the units that it did not draw."""
+    methods = [[outcome[method] for outcome in outcomes] for method in study.sizes]
+    scorers = [weighted_scorer(study, own) for own in methods if supported(own).any()]
+    rng = np.random.default_rng([study.seed, BOOTSTRAP])
+    units = np.unique(study.units[tested], return_inverse=True)[1]
+    n_units, found = units.max() + 1, []
+    step = max(1, BLOCK_BYTES // (8 * len(study.codes)))
+    for start in range(0, N_RESAMPLES, step):
+        draws = rng.integers(n_units, size=(min(step, N_RESAMPLES - start), n_units))
+        weights = np.zeros((len(study.codes), len(draws)))
+        weights[tested] = np.array([np.bincount(d, minlength=n_units) for d in draws]).T[units]
+        inside, outside = (
+            np.concatenate([score(w) for score in scorers], axis=1)[:, preference]
+            for w in (weights, (weights == 0).astype(float))
+        )
+        winners = np.nansum(inside, axis=0).round(DECIMALS).argmax(axis=0)
+        found.append(outside[:, winners, np.arange(len(draws))])
+    return np.hstack(found)
+
+
+def _n_independent(study: Study, tested: Array) -> float:
+    """Scores that weigh classes equally are only as sure as the small classes allow."""
+    n_units = len(np.unique(study.units[tested]))
+    if study.scoring == "accuracy":
+        return n_units
+    sizes = class_sizes(study.codes[tested], study.units[tested])
+    return min(n_units, np.count_nonzero(sizes) ** 2 / np.sum(1 / sizes[sizes > 0]))
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
+    z = NormalDist().inv_cdf(TAILS[1])
+    centre, reach = share + z * z / (2 * n), z * np.sqrt(share * (1 - share) / n + (z / n / 2) ** 2)
+    return (centre - reach) / (1 + z * z / n), (centre + reach) / (1 + z * z / n)

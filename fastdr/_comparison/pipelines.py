@@ -1,0 +1,37 @@
+"""A cell of the comparison as a scikit-learn pipeline."""
+
+from typing import Any
+
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+import fastdr
+from fastdr._comparison.study import Study, parts
+from fastdr.stages import RangeScaler, Standardizer, TablePreparer
+
+
+def cell_pipeline(study: Study, method: str, size: int, k: int) -> Pipeline:
+    seed = study.matrices(method, 0)[0]
+    reducers = [(part, _reducer(part, size, seed)) for part in parts(method)]
+    steps: list[tuple[str, Any]] = [("prepare", TablePreparer(log=study.log))]
+    if study.standardize:
+        steps.append(("standardize", Standardizer(clip=study.standardize is True)))
+    if method != "raw":
+        steps.append(("reduce", FeatureUnion(reducers) if len(reducers) > 1 else reducers[0][1]))
+    if study.rescale:
+        steps.append(("rescale", RangeScaler()))
+    return Pipeline([*steps, ("knn", fastdr.KNeighborsClassifier(n_neighbors=k))])
+
+
+def _reducer(part: str, size: int, seed: int) -> Any:
+    match part:
+        case "raw":
+            return "passthrough"
+        case "pca":
+            return fastdr.PCA(size)
+        case "pls":
+            return fastdr.SIMPLS(size)
+        case "ig":
+            return fastdr.InfoGainSelector(size)
+        case "rp":
+            return fastdr.AchlioptasProjection(size, random_state=seed)
+    return fastdr.ClassConditionalProjection(size, method=part)

@@ -1,0 +1,308 @@
+"""What a comparison found."""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastdr._comparison import wording
+from fastdr._comparison.estimate import Estimate, corrected_estimate
+from fastdr._comparison.folds import Repeat
+from fastdr._comparison.leaders import LeadingFeatures, leading_features
+from fastdr._comparison.scoring import DECIMALS, cell_scores, score_table
+from fastdr._comparison.search import Outcome, Outcomes, search
+from fastdr._comparison.study import Study
+from fastdr._machine.memory import Array
+
+# Raise this, and migrate in __setstate__, whenever the meaning of a stored value changes.
+RESULT_FORMAT = 1
+
+
+class Comparison:
+    """The result of `fastdr.compare`. Costly members are computed on first use.
+
+    It holds a copy of the data, and so does its pickle.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per cell: `method`, `n_components`, `n_neighbors`, `score` (of the pooled out-of-fold
+        predictions, averaged over repeats and random projections) and `spread` (its standard
+        deviation over those).
+    best : Series
+        The winning row. Ties go to fewer components, then the earlier method, then the larger k.
+    n_tied : int
+        How many cells have the best score.
+    permutation_scores : ndarray of shape (n_permutations,)
+        The best score of each search on shuffled labels.
+
+    Examples
+    --------
+    >>> import fastdr
+    >>> from sklearn.datasets import load_wine
+    >>> result = fastdr.compare(*load_wine(return_X_y=True), methods=("raw", "pls"))
+    >>> list(result.table.columns)
+    ['method', 'n_components', 'n_neighbors', 'score', 'spread']
+    >>> result.estimate.low < result.estimate.score <= result.best["score"]
+    np.True_
+    """
+
+    __module__ = "fastdr"
+
+    def __init__(
+        self,
+        study: Study,
+        outcomes: list[Outcomes],
+        permutation_scores: Array,
+        sample_names: Array | None,
+        feature_names: Array | None,
+    ) -> None:
+        # A splitter has done its work, and might not pickle.
+        self._study = study if isinstance(study.cv, int) else replace(study, cv=None)
+        self._outcomes, self.permutation_scores = outcomes, permutation_scores
+        self._sample_names, self._feature_names = sample_names, feature_names
+        # Users may sort or filter their table without moving the winner.
+        self._cells = score_table(study, outcomes)
+        self.table = self._cells.copy()
+        scores = self._cells["score"].to_numpy().round(DECIMALS)
+        self._preference = np.lexsort(
+            (
+                -self._cells["n_neighbors"].to_numpy(),
+                self._cells["method"].factorize()[0],
+                self._cells["n_components"].to_numpy(),
+            )
+        )
+        self._order = self._preference[np.argsort(-scores[self._preference], kind="stable")]
+        self.best = self._cells.iloc[self._order[0]]
+        self.n_tied = int(np.count_nonzero(scores == scores.max()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values only, so that no private class is named."""
+        return {
+            "format": RESULT_FORMAT,
+            "study": vars(self._study),
+            "outcomes": [
+                {name: vars(one) for name, one in all_.items()} for all_ in self._outcomes
+            ],
+            "rest": (self.permutation_scores, self._sample_names, self._feature_names),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format"] > RESULT_FORMAT:
+            raise ValueError("This result was saved by a newer fastdr: upgrade.")
+        outcomes = [{name: Outcome(**one) for name, one in s.items()} for s in state["outcomes"]]
+        Comparison.__init__(self, Study(**state["study"]), outcomes, *state["rest"])
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Each method's best row, the best first."""
+        return self._cells.iloc[self._order].drop_duplicates("method").reset_index(drop=True)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """What to expect of the winner on new samples, corrected for having picked it.
+
+        It has a `score`, and a 95% interval from `low` to `high` that is never narrower than
+        Wilson's for the number of independent samples.
+        """
+        best = float(self.best["score"])
+        return corrected_estimate(self._study, self._outcomes, self._preference, best)
+
+    @property
+    def p_value(self) -> float | None:
+        """How often the whole search does as well on shuffled labels; None without permutations."""
+        if not len(scores := self.permutation_scores):
+            return None
+        worse = np.count_nonzero(scores.round(DECIMALS) < np.round(self.best["score"], DECIMALS))
+        return float((1 + len(scores) - worse) / (1 + len(scores)))
+
+    @property
+    def majority_share(self) -> float:
+        """The largest class's share of the samples."""
+        return float(self.class_counts.max() / len(self.y))
+
+    @property
+    def chance(self) -> float:
+        """What always answering the largest class scores."""
+        others = {"balanced_accuracy": 1 / len(self.classes), "roc_auc": 0.5}
+        return others.get(self._study.scoring, self.majority_share)
+
+    @cached_property
+    def raw_score(self) -> float:
+        """The score without reduction, at its best k."""
+        study, outcomes = self._study, self._outcomes
+        if "raw" not in study.sizes:
+            study = replace(study, sizes={"raw": (study.width,)})
+            outcomes = search(study, range(len(study.repeats)))
+        return float(cell_scores(study, outcomes)["raw"].mean(axis=0).max())
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        """The winner's counts of true (rows) and predicted classes, averaged over repeats."""
+        runs, n_classes = self._predicted(self.best), len(self.classes)
+        pairs = (self._study.codes * n_classes + runs)[runs >= 0]
+        counts = np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, -1) / len(runs)
+        true, predicted = (pd.Index(self.classes, name=name) for name in ("true", "predicted"))
+        return pd.DataFrame(counts, true, predicted)
+
+    @property
+    def recall(self) -> pd.Series:
+        """The share of each class that the winner gets right. Like `best`, it is optimistic."""
+        return (np.diag(self.confusion) / self.confusion.sum(axis=1)).rename("recall")
+
+    @cached_property
+    def leading_features(self) -> LeadingFeatures:
+        """The features that matter most to the winner, fitted to all samples.
+
+        Its `table` has each `feature`, its `importance` and the `fold_share` of folds in which it
+        also led. `measure` is "gain", "VIP" or "loading". `n_tied` features tie across the cut.
+        `used` is False if the winner ranks no features, in which case gain is shown.
+        """
+        names = self._columns().to_numpy()
+        return leading_features(self._study, names, self.best["method"], self.best["n_components"])
+
+    def predictions(
+        self,
+        method: str | None = None,
+        n_components: int | None = None,
+        n_neighbors: int | None = None,
+    ) -> Array:
+        """A cell's out-of-fold labels, in the first repeat and for the first random matrix.
+
+        The cell is chosen as in `pipeline`. Samples that the repeat does not test get None.
+        """
+        codes = self._predicted(self._cell(method, n_components, n_neighbors))[0]
+        labels = self.classes[codes]
+        return labels if codes.min() >= 0 else np.where(codes < 0, np.array(None), labels)
+
+    def pipeline(
+        self,
+        method: str | None = None,
+        n_components: int | None = None,
+        n_neighbors: int | None = None,
+    ) -> Any:
+        """The unfitted scikit-learn Pipeline of the best cell that matches the arguments given.
+
+        `cross_val_predict` on it gives that cell's predictions; for "rp", with the first matrix.
+        """
+        from fastdr._comparison.pipelines import cell_pipeline
+
+        method, size, k = self._cell(method, n_components, n_neighbors).iloc[:3]
+        return cell_pipeline(self._study, str(method), int(size), int(k))
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the score against size, for each method."""
+        from fastdr.plots import accuracy_curves
+
+        return accuracy_curves(self)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write report.html, scores.csv and summary.json into a folder."""
+        from fastdr._report.save import save
+
+        save(self, folder)
+
+    def _cell(self, method: Any, size: Any, k: Any) -> pd.Series:
+        rows = self._cells.iloc[self._order]
+        wanted = (method, None if method == "raw" else size, k)
+        for name, value in zip(rows.columns, wanted, strict=False):
+            if value is not None:
+                if value not in (known := sorted(set(rows[name].tolist()))):
+                    raise ValueError(f"No cell has {name}={value!r}: choose from {known}.")
+                rows = rows[rows[name] == value]
+        return rows.iloc[0]
+
+    def _predicted(self, cell: pd.Series) -> Array:
+        """Runs x samples."""
+        method, study = cell["method"], self._study
+        size = study.sizes[method].index(cell["n_components"])
+        k = study.ks.index(cell["n_neighbors"])
+        return np.vstack([outcome[method].predicted[..., size, k] for outcome in self._outcomes])
+
+    def _as_given(self) -> pd.DataFrame | Array:
+        return self._study.values if self._feature_names is None else self.X
+
+    def _columns(self) -> pd.Index:
+        if self._feature_names is not None:
+            return pd.Index(self._feature_names)
+        return pd.Index([f"x{column}" for column in range(self._study.values.shape[1])])
+
+    @property
+    def X(self) -> pd.DataFrame:
+        """A copy of the data, with its names."""
+        values = self._study.values
+        frame = pd.DataFrame(values, self._sample_names, self._columns(), copy=True)
+        for position, known in self._study.levels.items():
+            numbers = np.nan_to_num(values[:, position], nan=-1).astype(np.intp)
+            frame.isetitem(position, pd.Categorical.from_codes(numbers, known))
+        return frame
+
+    @property
+    def y(self) -> Array:
+        """Each sample's label."""
+        return self.classes[self._study.codes]
+
+    @property
+    def groups(self) -> Array | None:
+        """Each sample's group, if any were given."""
+        return self._study.groups
+
+    @property
+    def classes(self) -> Array:
+        """The distinct labels, sorted."""
+        return self._study.classes
+
+    @property
+    def class_counts(self) -> pd.Series:
+        """The number of samples in each class."""
+        return pd.Series(np.bincount(self._study.codes), self.classes, name="samples")
+
+    @property
+    def n_missing(self) -> int:
+        """How many values had to be imputed."""
+        return int(np.count_nonzero(np.isnan(self._study.values)))
+
+    @property
+    def folds(self) -> list[Repeat]:
+        """For each repeat, its (train, test) pairs of row numbers."""
+        return self._study.repeats
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options with their defaults filled in, as plain values."""
+        study, grouped = self._study, self.groups is not None
+        return {
+            "methods": list(study.sizes),
+            "n_components": {method: list(sizes) for method, sizes in study.sizes.items()},
+            "n_neighbors": list(study.ks),
+            "cv": "given" if study.cv is None else "stratified" + " by group" * grouped,
+            "n_folds": len(study.repeats[0]),
+            "n_repeats": len(study.repeats),
+            "n_groups": int(study.units.max()) + 1 if grouped else None,
+            **{name: vars(study)[name] for name in ("scoring", "log", "standardize", "rescale")},
+            "rp_runs": study.rp_runs,
+            "n_permutations": len(self.permutation_scores),
+            "random_state": study.seed,
+        }
+
+    def describe_best(self) -> str:
+        """The winner in a few words."""
+        return wording.cell(self.best)
+
+    @property
+    def headline(self) -> str:
+        """The estimate, as a sentence."""
+        return wording.headline(self)
+
+    @property
+    def caveat(self) -> str | None:
+        """A plain sentence if the estimate does not stand clear of `chance`."""
+        return wording.caveat(self)
+
+    def __str__(self) -> str:
+        return wording.summary(self)
+
+    __repr__ = __str__
