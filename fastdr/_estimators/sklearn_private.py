@@ -40,3 +40,8 @@ def set_neighbor_targets(estimator: Any, targets: Any) -> None:
 
 def neighbor_targets(estimator: Any) -> Any:
     return estimator._y
+
+
+def set_output_count(estimator: Any, count: int) -> None:
+    """Tell the inherited `get_feature_names_out` how many names to make."""
+    estimator._n_features_out = count
