@@ -1,6 +1,5 @@
 """SIMPLS (de Jong 1993)."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
+from fastdr._algorithms.eigen import leading_signs
 from fastdr._algorithms.pls_deflation import (
     ROUNDING,
     Deflation,
     ImpreciseRoute,
     Standardised,
-    weight_signs,
 )
 from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._algorithms.products import Centred
@@ -72,13 +71,14 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
                 _follow_y(found, y, n_components)
                 break
         kept = slice(found.count)
-        weights, loadings = (vectors[:, kept] for vectors in found.over_features(2, n_components))
-    signs = weight_signs(weights)
+        weights, loadings = both = found.over_features(2)[:, kept]
+    signs = leading_signs(weights)
+    both *= signs[:, None]
     return Simpls(
         x.mean,
         x.scale,
-        weights * signs,
-        loadings * signs,
+        weights.T,
+        loadings.T,
         turn @ found.y_loadings[kept].T * (signs * y.unit / x.unit),
         found.x_squares()[kept] / x.squares,
         found.y_squares()[kept] / y.squares,

@@ -130,13 +130,7 @@ class Deflation:
     def y_squares(self) -> Array:
         return self._squares * np.einsum("ij,ij->i", self.y_loadings, self.y_loadings)
 
-    def over_features(self, n_kinds: int, n_components: int) -> list[Array]:
+    def over_features(self, n_kinds: int) -> Array:
         """Weights, X loadings and the basis that deflates Y'X: the first `n_kinds` of these."""
-        vectors = self._vectors[:n_kinds, :n_components, : self.width].reshape(-1, self.width)
-        columns = self.route.over_features(vectors)
-        return [columns[:, k * n_components : (k + 1) * n_components] for k in range(n_kinds)]
-
-
-def weight_signs(weights: Array) -> Array:
-    """The signs that make the largest entry of each column positive."""
-    return np.sign(weights[abs(weights).argmax(axis=0), range(weights.shape[1])])
+        vectors = self._vectors[:n_kinds, :, : self.width].reshape(-1, self.width)
+        return self.route.over_features(vectors).reshape(n_kinds, len(self._weights), -1)

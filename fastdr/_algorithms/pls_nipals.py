@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._algorithms.eigen import leading_signs
 from fastdr._algorithms.pls_deflation import (
     ROUNDING,
     Deflation,
     ImpreciseRoute,
     Standardised,
-    weight_signs,
 )
 from fastdr._algorithms.pls_routes import routes
 from fastdr._kernels.pls_power import power_iterations
@@ -62,10 +62,9 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
                 if not y_used_up or y.unit > LARGEST_UNIT_FOUND_CONSTANT:
                     n_iter += _fill_up(found, n_components)
                 break
-        rotations, x_loadings, weights = found.over_features(3, n_components)
-        signs = weight_signs(weights)
-        for vectors in rotations, x_loadings, weights:
-            vectors *= signs
+        rotations, x_loadings, weights = vectors = found.over_features(3)
+        signs = leading_signs(weights)
+        vectors *= signs[:, None]
         y_loadings = found.y_loadings.T * signs
         x_scores = route.scores(found.weights * (signs * x.unit)[:, None])
         y_scores = _y_scores(responses, x_scores, y_loadings, x.unit)
@@ -73,14 +72,14 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
         return Nipals(
             x,
             y,
-            weights,
-            rotations,
-            x_loadings,
+            weights.T,
+            rotations.T,
+            x_loadings.T,
             y_loadings,
             x_scores,
             y_scores,
             _y_rotations(y_loadings),
-            y_loadings * y.scale[:, None] @ rotations.T / x.scale,
+            y_loadings * y.scale[:, None] @ rotations / x.scale,
             n_iter,
             y_used_up,
         )

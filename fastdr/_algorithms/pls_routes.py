@@ -4,7 +4,6 @@ That is Y'Z once, and for each component t't and Z't, where t = Z @ weights.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -14,7 +13,6 @@ from fastdr._algorithms.products import Centred
 from fastdr._kernels.pls_sweep import ROWS, sweep
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import accumulate
-from fastdr._validation import is_sparse
 
 # Squaring X takes about as long as one sweep for each this many of its shorter side.
 SIDE_PER_SWEEP = 20
@@ -41,7 +39,7 @@ class Sweeps:
     def product(self, weights: Array, loading: Array) -> float:
         """Put Z't in `loading` and return t't."""
         Z = self.Z
-        if not _can_fuse(Z.X):
+        if not _can_fuse(Z):
             scores = Z.times(weights[:, None])
             loading[:] = Z.transposed_times(scores)[:, 0]
             return float(np.vdot(scores, scores))
@@ -65,8 +63,8 @@ class Sweeps:
         return self.Z.times(weights.T)
 
     def over_features(self, vectors: Array) -> Array:
-        """The route's row vectors as columns with a row per feature."""
-        return vectors.T.copy(order="F")
+        """The route's row vectors with an entry per feature, as a new array."""
+        return vectors.copy()
 
 
 class Scatter(Sweeps):
@@ -107,19 +105,21 @@ class Gram(Sweeps):
     def over_features(self, vectors: Array) -> Array:
         mixes = np.zeros((len(self.order), len(vectors)))
         mixes[self.order[:-1]] = lapack.dtrtrs(self.factor[:-1].T, vectors.T)[0]
-        return self.Z.transposed_times(mixes)
+        return self.Z.transposed_times(mixes - mixes.sum(axis=0) / len(mixes), by_column=True).T
 
 
 def routes(Z: Centred, lengths: Array, n_components: int) -> Iterator[Sweeps]:
     """The routes to try, quickest first."""
     short, long = sorted(Z.shape)
-    n_sweeps = n_components * (1 if _can_fuse(Z.X) else 2)
+    n_sweeps = n_components * (1 if _can_fuse(Z) else 2)
     fits = short <= max(SMALL_SIDE, long // 8)
-    if short <= SIDE_PER_SWEEP * n_sweeps and fits and not is_sparse(Z.X):
+    if short <= SIDE_PER_SWEEP * n_sweeps and fits and Z.dense:
         if Z.shape[0] >= Z.shape[1]:
             yield Scatter(Z, lengths)
         else:
             gram = Z.gram()
+            for axis in 0, 1:  # Rounded means leave the rows a little off centre.
+                gram -= gram.sum(axis, keepdims=True) / short
             least = LEAST_SHARE * gram.diagonal().max()
             triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least, lower=1, overwrite_a=1)
             if rank >= short - 1:
@@ -127,5 +127,5 @@ def routes(Z: Centred, lengths: Array, n_components: int) -> Iterator[Sweeps]:
     yield Sweeps(Z, lengths)
 
 
-def _can_fuse(X: Any) -> bool:
-    return not is_sparse(X) and X.flags.c_contiguous
+def _can_fuse(Z: Centred) -> bool:
+    return Z.dense and Z.X.flags.c_contiguous

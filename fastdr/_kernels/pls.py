@@ -51,7 +51,9 @@ def finish_component(
         for _ in range(2):  # Once leaves too much when the loading lies close to the basis.
             project_out(basis, a, a + 1, basis, a)
         _normalise(basis, a)
-    # The earlier rows too: what rounding left along them would grow as `cross` shrinks.
+        for j in range(len(cross)):
+            _add(cross, j, -_dot(cross, j, basis, a), basis, a)
+    # What rounding left along the basis would otherwise grow as `cross` shrinks.
     project_out(cross, 0, len(cross), basis, a + 1)
 
 
