@@ -20,6 +20,9 @@ from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import accumulate, spread, thread_count
 
 
+UNSCREENED = 3  # The step after codes of one and two bytes.
+
+
 def expected_offers(n_points: int, k: int) -> float:
     """How many points a search in random order offers a query, even with a perfect screen."""
     return min(n_points, PANEL + 1.5 * k * math.log2(1 + n_points / max(k, PANEL)))
@@ -116,10 +119,10 @@ class Precision:
 
     @property
     def screens(self) -> bool:
-        return self.code_bytes <= 2
+        return self.code_bytes < UNSCREENED
 
     def pair_seconds(self, code_bytes: int) -> float:
-        if code_bytes > 2:
+        if code_bytes == UNSCREENED:
             return direct_seconds(self.width, 1) / 3
         return (self.width * code_bytes / 4 + 2) * 5e-10 / VECTOR_BYTES
 
@@ -204,7 +207,7 @@ class Screen:
         batch = self._FIRST_BATCH
         while start < stop:
             code_bytes = self.precision.code_bytes
-            if code_bytes > 2:
+            if code_bytes == UNSCREENED:
                 return self.direct.search_span(Q, lists, start, stop)
             self._scan(Q[start : min(stop, start + batch)], lists, start, self.order, code_bytes)
             start += batch

@@ -114,9 +114,22 @@ class NeighborSearch(DropIn):
             self._log_hand_back("sparse queries")
             return self._sklearn.kneighbors(X, k, return_distance)
         index, queries = self._index_and_queries(X)
-        if not isinstance(k, Integral) or not 0 < int(k) <= len(index.X) - (X is None):
-            return self._sklearn.kneighbors(X, k, return_distance)  # Raises the usual error.
+        _check_neighbor_count(k, len(index.X), queries)
         distances, indices = index.nearest(queries, int(k))
         if not return_distance:
             return indices
         return distances.astype(self._distance_dtype(index, queries), copy=False), indices
+
+
+def _check_neighbor_count(k: Any, n_points: int, queries: Array | None) -> None:
+    """Scripts may catch these errors, so they read as scikit-learn's do."""
+    if k <= 0:
+        raise ValueError(f"Expected n_neighbors > 0. Got {k}")
+    if not isinstance(k, Integral):
+        raise TypeError(f"n_neighbors does not take {type(k)} value, enter integer value")
+    if int(k) > n_points - (queries is None):
+        relation, n_queries = ("<", n_points) if queries is None else ("<=", len(queries))
+        raise ValueError(
+            f"Expected n_neighbors {relation} n_samples_fit, but n_neighbors = {k}, "
+            f"n_samples_fit = {n_points}, n_samples = {n_queries}"
+        )

@@ -1,0 +1,24 @@
+import pytest
+
+from fastdr._algorithms import distances, neighbors, routes
+
+
+@pytest.fixture(scope="session")
+def by_route():
+    """by_route(name, X, metric) is an index that keeps to one route."""
+
+    def index(name, X, metric="euclidean", largest=None):
+        made = neighbors.Index(X, metric, largest or float(abs(X).max()))
+        kind = {"direct": routes.Direct, "tree": routes.KDTree}.get(name, routes.Screen)
+        made._quickest = lambda *_: kind
+        made._precision.code_bytes = 1 if name == "bytes" else 2
+        made._precision.record = lambda *_: None
+        return made
+
+    return index
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    for module in (distances, neighbors):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 20_000)

@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import fastdr
+from tests.neighbors import plain
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(150, 11))
+LAYOUTS = {
+    "list": np.ndarray.tolist,
+    "frame": pd.DataFrame,
+    "nullable frame": lambda rows: pd.DataFrame(rows, dtype="Float64"),
+    "fortran": np.asfortranarray,
+    "strided": lambda rows: np.repeat(rows, 2, axis=1)[:, ::2],
+    "reversed": lambda rows: rows[::-1].copy()[::-1],
+    "big-endian": lambda rows: rows.astype(">f8"),
+}
+
+
+def test_float32_at_a_large_offset():
+    points = np.float32([[139, 0], [3, 4], [0, 0]]) + np.float32(1e6)
+    distances, indices = fastdr.knn(points, points[2:], 3)
+    assert distances.dtype == np.float32
+    assert (distances.tolist(), indices.tolist()) == ([[0, 5, 139]], [[2, 1, 0]])
+
+
+def test_ties_go_by_row_index():
+    assert fastdr.knn([[1, 0], [0, 1], [-1, 0], [0, -1]], [[0, 0]], 3)[1].tolist() == [[0, 1, 2]]
+
+
+def test_a_row_is_left_out_by_index_not_by_distance():
+    distances, indices = fastdr.knn(np.ones((5, 2)), n_neighbors=2)
+    assert indices.tolist() == [[1, 2], [0, 2], [0, 1], [0, 1], [0, 1]]
+    assert not distances.any()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_give_the_same_bits(layout):
+    assert_array_equal(fastdr.knn(LAYOUTS[layout](X)), fastdr.knn(X))
+    assert_array_equal(fastdr.pairwise_distances(LAYOUTS[layout](X)), fastdr.pairwise_distances(X))
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_batch_size_changes_no_bit(width):
+    points, queries = rng.normal(size=(20_000, width)), rng.normal(size=(2000, width))
+    whole = np.array(fastdr.knn(points, queries))
+    plain.assert_nearest(whole[0, :5], whole[1, :5].astype(int), queries[:5], points)
+    for size in (1, 4, 19, 20, 21, 200):
+        assert_array_equal(fastdr.knn(points, queries[:size]), whole[:, :size])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "correlation"])
+@pytest.mark.parametrize("shape", [(1, 150), (150, 1), (37, 150), (150, 150), (5, 9)])
+def test_pairwise_distances(threads, small_blocks, metric, shape):
+    threads(3)
+    left, right = np.tile(X[: shape[0]], 3), np.tile(X[-shape[1] :], 3)
+    expected = cdist(left, right, metric.replace("manhattan", "cityblock"))
+    assert_allclose(fastdr.pairwise_distances(left, right, metric=metric), expected, atol=1e-13)
+    assert not fastdr.pairwise_distances(left, left.copy(), metric=metric).diagonal().any()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-170, 0), (1e200, 0)])
+def test_pairwise_distances_at_any_offset_or_scale(scale, offset):
+    rows = X[:20] * scale + offset
+    assert_allclose(fastdr.pairwise_distances(rows), plain.distances(rows, rows), rtol=1e-14)
+
+
+def test_dtypes():
+    single = X.astype(np.float32)
+    assert fastdr.pairwise_distances(single).dtype == np.float32
+    assert fastdr.pairwise_distances(single, X).dtype == fastdr.knn(single, X)[0].dtype == float
+    assert fastdr.knn(X.astype(np.int8))[0].dtype == float
+
+
+def test_rows_without_direction_are_at_distance_one():
+    rows = [[0, 0, 0], [1, 2, 3], [0, 0, 0]]
+    expected = 1 - np.eye(3)
+    assert_array_equal(fastdr.pairwise_distances(rows, metric="cosine"), expected)
+    assert_array_equal(fastdr.pairwise_distances(np.add(rows, 0.1), metric="correlation"), expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([[np.nan], [1]], [[1]], 1), "X contains NaN"),
+        ((X, X[:1] * np.inf), "queries contains infinity"),
+        ((np.ma.masked_less(X, 0),), "X contains NaN"),
+        ((pd.DataFrame({"a": [1, None], "b": [1, 2]}, dtype="Int64"), None, 1), "contains NaN"),
+        ((X[:0],), "X is empty"),
+        ((X[0],), "must be 2-D"),
+        ((X, X[:, :3]), "11 features but queries has 3"),
+        ((X[:4], X, 5), "only 4 rows"),
+        ((X[:5], None, 5), "leaves 4"),
+        ((X, None, 0), "at least 1"),
+        ((X, None, 2.0), "must be an integer"),
+        (([["a"], ["b"]],), "real numbers"),
+        ((X * 1j,), "real numbers"),
+        ((sparse.csr_array(X),), "X is sparse"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        fastdr.knn(*arguments)
+
+
+def test_unknown_metric():
+    with pytest.raises(ValueError, match="metric must be one of 'euclidean'"):
+        fastdr.pairwise_distances(X, metric="hamming")
+
+
+def test_what_cannot_fit_is_refused_with_its_size():
+    rows = np.zeros((3_000_000, 1))
+    with pytest.raises(MemoryError, match=r"72,000\.0 GB"):
+        fastdr.pairwise_distances(rows)
+    with pytest.raises(MemoryError, match=r"48,000\.0 GB"):
+        fastdr.knn(rows, n_neighbors=1_000_000)

@@ -1,0 +1,124 @@
+"""Every route against the plain reference, and against the others bit for bit."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from fastdr._algorithms import neighbors, routes
+from fastdr._machine.memory import frozen
+from tests.neighbors import plain
+
+METRICS = ("euclidean", "manhattan", "cosine", "correlation")
+KINDS = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "ties": lambda rng, shape: rng.integers(3, size=shape) * 1.0,
+    "duplicates": lambda rng, shape: rng.normal(size=(3, shape[1]))[rng.integers(3, size=shape[0])],
+    "constant": lambda rng, shape: np.full(shape, 0.1),
+    "offset": lambda rng, shape: rng.normal(size=shape) + 1e6,
+    "heavy tails": lambda rng, shape: rng.standard_cauchy(shape) ** 3,
+    "row scales": lambda rng, s: rng.normal(size=s) * 10 ** rng.uniform(-15, 15, (s[0], 1)),
+    "far clusters": lambda rng, s: rng.normal(size=s) + 1e5 * rng.integers(2, size=(s[0], 1)),
+    "sorted": lambda rng, shape: np.sort(rng.normal(size=shape), axis=0),
+}
+
+
+def edges(*sizes):
+    return st.sampled_from(sorted({max(1, size + step) for size in sizes for step in (-1, 0, 1)}))
+
+
+def routes_for(metric, width):
+    screens = ["bytes", "shorts"] if metric != "manhattan" else []
+    tree = ["tree"] if width <= 8 and metric in ("euclidean", "manhattan") else []
+    return ["direct", *screens, *tree]
+
+
+def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
+    X, Q, largest = frozen(X), frozen(Q), float(max(abs(X).max(), abs(Q).max()))
+    names = routes_for(metric, X.shape[1])
+    first, *others = (by_route(name, X, metric, largest).nearest(Q, k) for name in names)
+    plain.assert_nearest(*first, Q, X, metric)
+    for name, other in zip(names[1:], others, strict=True):
+        assert_array_equal(other[1], first[1], err_msg=name)
+        assert_array_equal(other[0], first[0], err_msg=name)
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    n=edges(2, 4, 8, 16, 32, 64, 128, 700),
+    width=edges(2, 4, 8, 16, 32, 64),
+    m=edges(2, 4, 6, 12, 64),
+    k=edges(1, 8, 16, 64, 200),
+    kind=st.sampled_from(list(KINDS)),
+    metric=st.sampled_from(METRICS),
+    number=st.sampled_from(
+        [("f4", "f4", 1), ("f4", "f8", 1), *(("f8", "f8", 10.0**e) for e in (0, -150, 135))]
+    ),
+    n_threads=st.sampled_from([1, 2, 5]),
+    seed=st.integers(0, 1000),
+)
+def test_routes_are_exact(
+    by_route, threads, small_blocks, n, width, m, k, kind, metric, number, n_threads, seed
+):
+    threads(n_threads)
+    rows = KINDS[kind](np.random.default_rng(seed), (n + m, width)) * number[2]
+    X, Q = rows[:n].astype(number[0]), rows[n:].astype(number[1])
+    assert_all_routes_agree(by_route, X, Q, min(k, n), metric)
+
+
+@pytest.mark.parametrize("width", [2, 5, 16, 100, 1500])
+@pytest.mark.parametrize("top_code", [127, None])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_points_that_sit_on_the_screens_bound(by_route, width, top_code, dtype):
+    """Rounding moves query and points straight apart by all but half a step in every column.
+
+    The triangle inequality is then an equality, and each point is nearer than others by a hair.
+    """
+    rng = np.random.default_rng(width)
+    top_code = top_code or min(32767, int(np.sqrt(2**31 / width)))
+    for gap in (1, 2, 20):
+        signs = rng.choice([-1.0, 1.0], width)
+        grid = rng.integers(-top_code + 21, top_code - 21, width)
+        query = grid + signs * 0.4999
+        near = grid + signs * (gap - 0.4999 + rng.uniform(0, 1e-5, (200, 1)))
+        X = np.vstack([np.zeros((300, width)), near])  # Zeros hold the centre at the origin.
+        X[300:, 0] = query[0] = top_code  # Fixes each row's step at 1.
+        assert_all_routes_agree(by_route, X.astype(dtype), query[None].astype(dtype), 3)
+
+
+@pytest.mark.parametrize("outlier", [1e6, 1e13, 1e30, 1e150, 1e300])
+def test_outliers_among_points_and_queries(by_route, outlier):
+    rows = np.random.default_rng(0).normal(size=(540, 7)) * max(1, outlier / 1e150)
+    rows[[3, 250, 251, 520], 2] = outlier
+    assert_all_routes_agree(by_route, rows[:500], rows[500:], 4)
+
+
+def test_largest_float32_values(by_route):
+    rows = np.random.default_rng(0).uniform(-3.4e38, 3.4e38, (220, 5)).astype("f4")
+    assert_all_routes_agree(by_route, rows[:200], rows[200:], 4)
+
+
+@pytest.mark.parametrize("route", ["direct", "bytes", "shorts", "tree"])
+@pytest.mark.parametrize("radius", [0, 1, 2.5, np.inf])
+def test_radius_includes_its_boundary(by_route, small_blocks, route, radius):
+    X = frozen(np.random.default_rng(0).integers(6, size=(400, 3)) * 1.0)
+    full = plain.distances(X[:70], X)
+    for by_distance in (False, True):
+        found, indices = by_route(route, X).within(X[:70], np.array(radius), by_distance, float)
+        for row, near, rows in zip(full, found, indices, strict=True):
+            expected = np.flatnonzero(row <= radius)
+            expected = expected[row[expected].argsort(kind="stable")] if by_distance else expected
+            assert_array_equal(rows, expected)
+            assert_array_equal(near, row[expected])
+
+
+def test_a_blunt_screen_widens_and_a_sharp_one_does_not():
+    rng = np.random.default_rng(0)
+    for kind, screens in (("normal", True), ("far clusters", False)):
+        X = frozen(KINDS[kind](rng, (6000, 20)))
+        index = neighbors.Index(X, "euclidean", float(abs(X).max()))
+        start = index._precision.code_bytes
+        found = index.nearest(X[:600], 5)
+        plain.assert_nearest(found[0][::50], found[1][::50], X[:600:50], X)
+        assert index._precision.code_bytes == (start if screens else routes.UNSCREENED)
