@@ -1,13 +1,19 @@
 """Exact principal components."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastdr._algorithms.eigen import leading_eigenpairs
-from fastdr._algorithms.moments import column_means
+from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._algorithms.eigen import leading_eigenpairs, leading_signs
+from fastdr._algorithms.lanczos import orthonormalised
+from fastdr._algorithms.moments import column_moments, unit_scale
 from fastdr._algorithms.products import Centred
-from fastdr._machine.memory import Array
+from fastdr._algorithms.spectrum import REACH, Spectrum
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+from fastdr._validation import check_finite
 
 
 class Components(NamedTuple):
@@ -17,27 +23,74 @@ class Components(NamedTuple):
     # A unit row per component, whose largest loading is positive.
     axes: Array
     singular_values: Array
-    # The Frobenius norm of the centred, weighted data: all singular values together.
+    # The Frobenius norms of the centred, weighted data, and of what the components leave of it.
     norm: float
+    residual_norm: float
     scores: Array | None
 
 
 def principal_components(
     X: Any, wanted: int | float, *, weights: Array | None = None, scores: bool = False
 ) -> Components:
-    """The leading components of (X - mean) * weights, for dense or sparse X.
+    """The leading components of (X - mean) * weights, for dense or sparse X. Refuses NaN.
 
     `wanted` is a count up to min(X.shape), or a share of the variance that must be exceeded.
     """
-    mean = column_means(X)
-    Z = Centred(X, mean, weights)
-    _, singular, axes = np.linalg.svd(Z.toarray().astype(np.float64), full_matrices=False)
-    norm = float(np.linalg.norm(singular))
-    if isinstance(wanted, float):
-        wanted = int(np.searchsorted(np.cumsum((singular / norm) ** 2), wanted, "right")) + 1
-    axes = axes[:wanted].astype(X.dtype)
-    axes *= np.sign(axes[np.arange(len(axes)), abs(axes).argmax(axis=1)])[:, None]
-    return Components(mean, axes, singular[:wanted], norm, Z.times(axes.T) if scores else None)
+    mean, deviations = column_moments(X)
+    if not np.isfinite(deviations).all():
+        check_finite(X)
+        raise ValueError("Input X spans too wide a range of values for float64.")
+    if not isinstance(wanted, float):
+        require_memory(8 * wanted * X.shape[1], f"Finding {wanted:,} components")
+    weights = np.sign(deviations) if weights is None else weights * np.sign(deviations)
+    # Sparse products are summed in float64 anyway.
+    dtype = X.dtype if isinstance(X, np.ndarray) else np.float64
+    # Bringing the data near 1 keeps every square in range.
+    unit = float(unit_scale(abs(deviations * weights).max(), dtype))
+    Z = Centred(X, mean, weights * unit, dtype)
+    # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
+    total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
+    with blas_threads(1):
+        spectrum = Spectrum(Z, wanted, total)
+        singular = np.sqrt(spectrum.values)
+        axes = spectrum.vectors.astype(dtype) if spectrum.tall else _far_axes(Z, spectrum)
+        signs = leading_signs(axes)
+        axes *= signs[:, None]
+        residual = _residual(Z, axes, total - spectrum.values.sum(), total)
+    if not scores:
+        found = None
+    elif spectrum.tall:
+        found = Centred(X, mean, weights, X.dtype).times(axes.T)
+    else:
+        found = np.ascontiguousarray(spectrum.vectors.T * (signs * singular / unit), X.dtype)
+    norms = math.sqrt(total) / unit, math.sqrt(residual) / unit
+    return Components(mean, axes.astype(X.dtype, copy=False), singular / unit, *norms, found)
+
+
+def _far_axes(Z: Centred, spectrum: Spectrum) -> Array:
+    """The axes of wide data, from the eigenvectors of its Gram matrix."""
+    values = spectrum.values
+    sharp = np.count_nonzero(values > REACH[Z.dtype.itemsize] * values.max(initial=0))
+    factor = spectrum.vectors.T.copy()
+    factor[:, :sharp] /= np.sqrt(values[:sharp])
+    axes = Z.transposed_times(factor, by_column=True).T
+    if sharp < len(axes):  # Rounding leaks the large components into the small ones.
+        axes[sharp:] = orthonormalised(axes[sharp:], axes[:sharp])
+    return axes
+
+
+def _residual(Z: Centred, axes: Array, difference: float, total: float) -> float:
+    """The sum of squares that the axes leave: the difference, unless it has lost its digits."""
+    if len(axes) == min(Z.shape) or len(axes) >= Z.shape[0] - 1:
+        return 0.0
+    if difference >= REACH[Z.dtype.itemsize] * total:
+        return difference
+    step, residual = max(1, BLOCK_BYTES // (64 * Z.shape[1])), 0.0
+    for start in range(0, Z.shape[0], step):
+        block = Z.toarray(slice(start, start + step))
+        block -= block @ axes.T @ axes
+        residual += float(np.vdot(block, block))
+    return residual
 
 
 def gram_scores(gram: Array, train: Array, test: Array, count: int) -> tuple[Array, Array] | None:
@@ -49,8 +102,9 @@ def gram_scores(gram: Array, train: Array, test: Array, count: int) -> tuple[Arr
     products = gram[:, train]
     products -= products[train].mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
-    values, vectors = leading_eigenpairs(products[train], count)
-    if not values[-1] > 1e-7 * gram.diagonal()[train].sum():
-        return None
-    singular = np.sqrt(values)
-    return vectors * singular, products[test] @ (vectors / singular)
+    with blas_threads(1):
+        values, vectors = leading_eigenpairs(products[train], count)
+        if not values[-1] > REACH[8] * max(values[0], gram.diagonal()[train].max()):
+            return None
+        singular = np.sqrt(values)
+        return vectors * singular, products[test] @ (vectors / singular)

@@ -5,14 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._machine.memory import Array
+from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._algorithms.dense_products import DenseLines
+from fastdr._algorithms.sparse_products import SparseLines, checked_sparse
+from fastdr._kernels.products import ROWS
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+
+Lines = DenseLines | SparseLines
 
 
 class Centred:
     """Stands for Z = (X - centre) * weights, with a centre and a weight per column.
 
-    X is a float matrix: dense in any layout, or CSR or CSC. Arithmetic is in `dtype`, by default
-    that of X.
+    X is a float matrix, dense in any layout or sparse. Products are in `dtype`, by default that
+    of X.
     """
 
     def __init__(
@@ -22,28 +29,72 @@ class Centred:
         weights: Array | None = None,
         dtype: DTypeLike | None = None,
     ) -> None:
-        self.X, self.shape, self.dtype = X, X.shape, np.dtype(dtype or X.dtype)
-        self.centre = np.asarray(np.zeros(X.shape[1]) if centre is None else centre, self.dtype)
-        self.weights = np.asarray(np.ones(X.shape[1]) if weights is None else weights, self.dtype)
+        self.dense = isinstance(X, np.ndarray)
+        self.X = np.asarray(X) if self.dense else checked_sparse(X)
+        self.shape, self.dtype = X.shape, np.dtype(dtype or X.dtype)
+        self.centre, self.weights = self._per_column(centre, 0), self._per_column(weights, 1)
+
+    def _per_column(self, values: Array | None, default: float) -> Array:
+        out = np.empty(self.shape[1], self.dtype)
+        out[:] = default if values is None else values
+        return out
+
+    def lines(self, columns: bool) -> Lines:
+        """The columns of Z, or else its rows."""
+        return (DenseLines if self.dense else SparseLines)(
+            self.X, self.centre, self.weights, columns
+        )
 
     def gram(self) -> Array:
         """Z @ Z.T, in float64."""
-        Z = self.toarray()
-        return (Z @ Z.T).astype(np.float64)
+        return np.ascontiguousarray(self.square(columns=False))
 
     def scatter(self) -> Array:
         """Z.T @ Z, in float64."""
-        Z = self.toarray()
-        return (Z.T @ Z).astype(np.float64)
+        return np.ascontiguousarray(self.square(columns=True))
+
+    def square(self, columns: bool) -> Array:
+        """`scatter` or else `gram`, with gaps between its rows."""
+        lines = self.lines(columns)
+        if isinstance(lines, DenseLines):
+            return lines.square()
+        require_memory(24 * lines.size**2, f"A {lines.size:,} x {lines.size:,} matrix of products")
+        square = self.times_square(np.eye(lines.size), columns)
+        return (square + square.T) / 2
+
+    def times_square(self, rows: Array, columns: bool) -> Array:
+        """`rows @ self.square(columns)`, with neither the square nor its loss of digits."""
+        near, far = self.lines(columns), self.lines(not columns)
+        step = ROWS * max(1, BLOCK_BYTES // (8 * ROWS * far.size))
+        out = np.empty(rows.shape)
+        for start in range(0, len(rows), step):
+            halfway = far.times(rows[start : start + step].T, by_column=False)
+            out[start : start + step] = near.times(halfway, by_column=self.dense).T
+        return out
 
     def times(self, W: Array) -> Array:
-        """Z @ W for a 2-D W, in `dtype`."""
-        return self.toarray() @ W.astype(self.dtype)
+        """Z @ W, for a 2-D W."""
+        if self.dense and self.shape[0] < ROWS:  # Panels would be nearly empty.
+            with blas_threads(1), np.errstate(invalid="ignore"):
+                return self.toarray() @ W.astype(self.dtype, copy=False)
+        return self._product(W, columns=False, by_column=False)
 
-    def transposed_times(self, T: Array) -> Array:
-        """Z.T @ T for a 2-D T, in `dtype`."""
-        return self.toarray().T @ T.astype(self.dtype)
+    def transposed_times(self, T: Array, by_column: bool = False) -> Array:
+        """Z.T @ T, for a 2-D T. `by_column` asks for Fortran order."""
+        return self._product(T, columns=True, by_column=by_column)
 
-    def toarray(self) -> Array:
-        X = self.X.toarray() if hasattr(self.X, "toarray") else self.X
-        return (X - self.centre) * self.weights
+    def _product(self, factor: Array, columns: bool, by_column: bool) -> Array:
+        lines = self.lines(columns)
+        if factor.ndim != 2 or len(factor) != lines.depth:
+            raise ValueError(f"Expected a matrix of {lines.depth} rows, got shape {factor.shape}.")
+        count = factor.shape[1]
+        require_memory(
+            lines.size * count * self.dtype.itemsize, f"A {lines.size:,} x {count:,} result"
+        )
+        return lines.times(factor, by_column)
+
+    def toarray(self, rows: slice = slice(None)) -> Array:
+        """Those rows of Z, as a new dense array."""
+        block = (self.X[rows] if self.dense else self.X[rows].toarray()) - self.centre
+        block *= self.weights
+        return block

@@ -1,0 +1,140 @@
+"""Spreading the products of a dense matrix over threads. Any layout is read where it lies."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from fastdr._kernels.panels import LINES, PANEL_BYTES, PANEL_STEPS, Source
+from fastdr._kernels.products import ROWS, add_moments, add_square, mirror, multiply
+from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
+
+# For guessing at times on one thread: packing a byte, and multiplying it by one number.
+PACK_SECONDS = 3e-11
+MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
+# Up to this many bytes in all, each thread sums into a square of its own.
+PRIVATE_BYTES = 1 << 24
+
+
+class DenseLines:
+    """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`."""
+
+    def __init__(self, X: Array, centre: Array, weights: Array, columns: bool) -> None:
+        values, start, *strides = _flattened(X.T if columns else X)
+        self.source: Source = (values, start, *strides, frozen(centre), frozen(weights), columns)
+        self.size, self.depth = X.shape[::-1] if columns else X.shape
+        self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
+        self.width = PANEL_BYTES // centre.itemsize
+
+    def seconds(self, count: float) -> float:
+        """A guess at one thread's time for a product with `count` columns."""
+        return self.n_bytes * (PACK_SECONDS + max(count, ROWS) * MULTIPLY_SECONDS)
+
+    def square_seconds(self) -> float:
+        return self.seconds((self.size + self.width) / 2)
+
+    def square(self) -> Array:
+        """The products of all pairs of lines: a view into a slightly larger array."""
+        room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
+        require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
+
+        def fill(first: int, last: int, shared: Array | None = None) -> list[tuple[Array, Array]]:
+            return accumulate(
+                lambda state, start, stop: add_square(
+                    self.source, first, last, start, stop, *state
+                ),
+                lambda: (self._panels(last), np.zeros((room, room)) if shared is None else shared),
+                self.depth,
+                seconds,
+            )
+
+        n_threads = thread_count(seconds)
+        if n_threads == 1 or 8 * room**2 * n_threads <= PRIVATE_BYTES:
+            sums, *others = (part for _, part in fill(0, self.size))
+            for other in others:
+                sums += other
+        else:
+            # Stripes of the triangle with equal areas. Within each, `accumulate` runs inline.
+            shares = np.sqrt(np.arange(n_threads) / n_threads)
+            edges = [int(share * self.size / self.width) * self.width for share in shares]
+            sums, stripes = np.zeros((room, room)), list(pairwise([*edges, self.size]))
+            map_tasks(lambda stripe: fill(*stripe, sums), stripes)
+        mirror(sums, self.size)
+        return sums[: self.size, : self.size]
+
+    def times(self, factor: Array, by_column: bool) -> Array:
+        """A row of products for each line. `by_column` stores them in Fortran order."""
+        count = factor.shape[1]
+        factor = factor.astype(self.dtype, copy=False)
+        values, _, *strides = _flattened(factor if factor.flags.forc else factor.copy())
+        sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
+        out_strides = (1, self.size) if by_column else (count, 1)
+
+        def fill(out: Array, *span: int) -> Array:
+            scratch = self._panels(LINES), aligned_empty(sums_shape, np.float64)
+            multiply(self.source, span, (values, *strides), (out, *out_strides), count, *scratch)
+            return out
+
+        def add(total: Array, start: int, stop: int) -> None:
+            total += fill(np.empty(len(total), self.dtype), 0, self.size, start, stop)
+
+        cells, seconds = self.size * count, self.seconds(count)
+        if 4 * self.size >= self.depth or thread_count(seconds) == 1:
+            out = np.empty(cells, self.dtype)
+            spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
+        else:
+            out = np.sum(accumulate(add, lambda: np.zeros(cells), self.depth, seconds), axis=0)
+        shaped = out.reshape((self.size, count), order="F" if by_column else "C")
+        return shaped.astype(self.dtype, copy=False)
+
+    def moments(self) -> Array:
+        """Three rows: each line's sum, sum of squares and largest magnitude."""
+
+        def fill(out: Array, *span: int) -> Array:
+            add_moments(self.source, span, self._panels(LINES), out)
+            return out
+
+        shape, seconds = (3, self.size), self.seconds(0) / 2
+        if self.size >= self.depth:
+            out = np.zeros(shape)
+            spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
+            return out
+        parts = spread(
+            lambda *span: fill(np.zeros(shape), 0, self.size, *span), self.depth, seconds
+        )
+        return merged_moments(parts)
+
+    def _panels(self, n_lines: int) -> Array:
+        room = _rounded_up(min(n_lines, self.size), self.width)
+        return aligned_empty(room * PANEL_STEPS, self.dtype)
+
+
+def merged_moments(parts: list[Array]) -> Array:
+    """Row 2 of each part holds maxima, and the others sums."""
+    total, *others = parts
+    for other in others:
+        largest = np.maximum(total[2], other[2])
+        total += other
+        total[2] = largest
+    return total
+
+
+def _rounded_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+def _flattened(X: Array) -> tuple[Array, int, int, int]:
+    """The memory that X spans, where in it X begins, and its strides, all in elements."""
+    if X.flags.c_contiguous:
+        return frozen(X.reshape(-1)), 0, X.shape[1], 1
+    if X.flags.f_contiguous:
+        return frozen(X.T.reshape(-1)), 0, 1, len(X)
+    if any(stride % X.itemsize for stride in X.strides):  # A field of a record array.
+        return _flattened(X.copy())
+    down, across = (stride // X.itemsize for stride in X.strides)
+    reaches = down * (len(X) - 1), across * (X.shape[1] - 1)
+    forwards = X[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    values = as_strided(forwards, (sum(map(abs, reaches)) + 1,), (X.itemsize,), writeable=False)
+    return values, -sum(min(reach, 0) for reach in reaches), down, across

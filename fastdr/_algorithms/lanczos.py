@@ -1,0 +1,99 @@
+"""Block Lanczos with thick restarts, for a positive semi-definite operator. Vectors are rows."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastdr._algorithms.eigen import leading_eigenpairs
+from fastdr._machine.memory import Array, require_memory
+
+# Vectors per step: a product with this many costs hardly more than reading the matrix.
+BLOCK = 8
+# For guessing at times: an eigendecomposition takes about this, times its size cubed.
+EIGH_SECONDS = 5e-10
+
+
+class Operator(NamedTuple):
+    times: Callable[[Array], Array]
+    # A guess at the time of one step.
+    seconds: float
+    # A pair has converged when its residual is this share of its value.
+    tolerance: float
+    # Values under this share of the largest are too blurred by its rounding errors to be used.
+    reach: float
+
+
+def basis_size(count: int) -> int:
+    """The most vectors that are held at once."""
+    return 2 * count + 12 * BLOCK
+
+
+def lanczos(
+    operator: Operator, count: int, known: Array, negligible: float, max_steps: int
+) -> tuple[Array, Array] | None:
+    """Up to `count` leading pairs orthogonal to `known`, or None if the steps run out.
+
+    Those within the operator's reach have converged, or have residuals under `negligible`.
+    """
+    width, room, size = BLOCK, basis_size(count), known.shape[1]
+    require_memory(12 * (len(known) + room) * size, f"Finding {count:,} components")
+    everything = np.empty((len(known) + room, size))
+    everything[: len(known)] = known
+    basis, projected = everything[len(known) :], np.zeros((room, room))
+    rng = np.random.default_rng(len(known))
+    block = orthonormalised(rng.standard_normal((width, size)), known)
+    # The new block is coupled to basis[recent:used] alone. Only the lower triangle is filled.
+    recent, used, unchecked = 0, 0, 0.0
+    for _ in range(max_steps):
+        new = slice(used, used + width)
+        basis[new], image = block, operator.times(block)
+        projected[new, new] = image @ block.T
+        image -= projected[new, recent : new.stop] @ basis[recent : new.stop]
+        recent, used = used, new.stop
+        block = orthonormalised(image, everything[: len(known) + used])
+        coupling = block @ image.T
+        full, unchecked = used + width > room, unchecked + operator.seconds
+        if full or (used >= count and unchecked > 4 * EIGH_SECONDS * used**3):
+            values, vectors = leading_eigenpairs(
+                projected[:used, :used], count + (room - count) // 3
+            )
+            leaks, unchecked = coupling @ vectors[new], 0.0
+            residuals = np.linalg.norm(leaks[:, :count], axis=0)
+            if found := _converged(operator, values[:count], residuals, negligible):
+                return values[:found], vectors[:, :found].T @ basis[:used]
+        if full:
+            basis[: len(values)] = vectors.T @ basis[:used]
+            projected[:] = np.diag(np.pad(values, (0, room - len(values))))
+            recent, used, coupling = 0, len(values), leaks
+        projected[used : used + width, recent:used] = coupling
+    return None
+
+
+def _converged(operator: Operator, values: Array, residuals: Array, negligible: float) -> int:
+    """How many pairs to return: none until all that matter have converged."""
+    matter = values >= min(operator.reach * values[0], values[0])
+    if (residuals > np.maximum(operator.tolerance * values, negligible))[matter].any():
+        return 0
+    # A block finds at most BLOCK copies of a value, so after as many the next may be missing.
+    first, last = values[: 1 - BLOCK], values[BLOCK - 1 :]
+    repeated = np.flatnonzero(
+        (first - last <= 100 * operator.tolerance * first) & (last > negligible)
+    )
+    return int(repeated[0]) + BLOCK if len(repeated) else len(values)
+
+
+def orthonormalised(rows: Array, basis: Array) -> Array:
+    """Gram-Schmidt of `rows` after an orthonormal `basis`. Dependent rows get new directions."""
+    epsilon, attempt = np.finfo(rows.dtype).eps, 0
+    while True:
+        columns, triangle = np.linalg.qr(rows.T)
+        rows = columns.T * np.copysign(1, triangle.diagonal())[:, None]
+        overlap = rows @ basis.T
+        rows -= overlap @ basis
+        if not np.vdot(overlap, overlap) > epsilon:
+            return rows
+        lost, attempt = np.linalg.norm(rows, axis=1) < 100 * epsilon, attempt + 1
+        if lost.any():
+            rng = np.random.default_rng([len(basis), attempt])
+            rows[lost] = rng.standard_normal(rows[lost].shape)

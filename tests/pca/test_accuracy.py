@@ -1,0 +1,127 @@
+"""Every route against a plain SVD, on the spectra that are hard for it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fastdr._algorithms import spectrum
+from fastdr._algorithms.pca import gram_scores, principal_components
+
+
+def with_spectrum(shape, singular):
+    """Centred data whose leading singular values are those given, and whose others are 0."""
+    rng = np.random.default_rng(0)
+    left, right = (rng.normal(size=(size, len(singular))) for size in shape)
+    return np.linalg.qr(left - left.mean(axis=0))[0] * singular @ np.linalg.qr(right)[0].T
+
+
+def assert_is_svd(X, count, dense=None):
+    """Unlike a comparison of vectors, these conditions also hold where values are equal."""
+    found = principal_components(X, count, scores=True)
+    plain = np.asarray(X if dense is None else dense, float)
+    plain = plain - plain.mean(axis=0)
+    expected = np.linalg.svd(plain, compute_uv=False)
+    # The manual's bounds: eps / REACH of a value itself, plus eps / sqrt(REACH) of the norm.
+    digits, share = (1e-9, 1e-12) if X.dtype == float else (2e-4, 4e-6)
+    floor = share * np.linalg.norm(expected)
+    assert_allclose(found.singular_values, expected[:count], rtol=digits, atol=floor)
+    assert_allclose(found.norm, np.linalg.norm(expected), rtol=digits)
+    assert_allclose(
+        found.residual_norm, np.linalg.norm(expected[count:]), rtol=10 * digits, atol=floor
+    )
+    assert_allclose(found.axes @ found.axes.T, np.eye(count), atol=digits)
+    scores = plain @ found.axes.T
+    assert_allclose(np.linalg.norm(scores, axis=0), expected[:count], rtol=digits, atol=floor)
+    assert_allclose(found.scores, scores, atol=digits * expected[0])
+
+
+SPECTRA = {
+    "flat": np.linspace(1, 0.9, 150),
+    "harmonic": 1 / np.arange(1, 151),
+    "steep": 10.0 ** -np.arange(0, 16, 0.5),
+    "one giant": np.r_[1e9, np.linspace(2, 1, 100)],
+    "low rank": np.array([3.0, 2, 1]),
+    "repeated": np.r_[np.full(20, 2.0), np.linspace(1, 0.5, 100)],
+    "all equal": np.ones(150),
+}
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("shape", [(300, 160), (160, 300)])
+@pytest.mark.parametrize("count", [1, 25, 160])
+def test_direct_route(count, shape, name, dtype):
+    assert_is_svd(with_spectrum(shape, SPECTRA[name]).astype(dtype), count)
+
+
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize(
+    ("shape", "dtype", "steps"),
+    [((640, 700), np.float64, 0), ((700, 640), np.float64, 999), ((640, 700), np.float32, 999)],
+    ids=["square", "data", "float32 data"],
+)
+def test_iterative_routes(shape, dtype, steps, name, monkeypatch):
+    monkeypatch.setattr(spectrum.Spectrum, "_steps_before_squaring", lambda _: steps)
+    outcomes, lanczos = [], spectrum.lanczos
+    monkeypatch.setattr(
+        spectrum, "lanczos", lambda *a: outcomes.append(lanczos(*a)) or outcomes[-1]
+    )
+    assert_is_svd(with_spectrum(shape, SPECTRA[name]).astype(dtype), 25)
+    assert outcomes and all(outcomes)
+
+
+def test_an_iteration_that_runs_out_of_steps_is_finished_directly(monkeypatch):
+    lanczos = spectrum.lanczos
+    monkeypatch.setattr(spectrum, "lanczos", lambda *arguments: lanczos(*arguments[:-1], 2))
+    monkeypatch.setattr(spectrum.Spectrum, "_steps_before_squaring", lambda _: 2)
+    assert_is_svd(np.random.default_rng(0).normal(size=(500, 480)), 3)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("shape", [(200, 40), (40, 200)])
+@pytest.mark.parametrize("count", [5, 30, 40])
+def test_awkward_tables(count, shape, dtype):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=shape)
+    outlier = noise.copy()
+    outlier[0, 3] = 1e6
+    for X in (
+        outlier,
+        noise * 10 ** rng.uniform(-4, 4, shape[1]),
+        noise * (np.arange(shape[1]) % 2),
+        np.eye(shape[1])[rng.integers(shape[1], size=shape[0])],
+        noise[np.arange(shape[0]) % 7],
+    ):
+        assert_is_svd(X.astype(dtype), count)
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize(
+    ("shape", "count"), [((900, 600), 4), ((600, 900), 4), ((90, 60), 60), ((60, 90), 60)]
+)
+def test_sparse_with_a_full_column_at_an_offset(shape, count, container):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.05, shape).astype(float)
+    X[:, 2] = 100 + rng.normal(size=len(X))
+    assert_is_svd(container(X), count, dense=X)
+
+
+def test_weights_apply_to_the_centred_columns():
+    rng = np.random.default_rng(0)
+    for shape in (30, 8), (8, 30):
+        X, weights = rng.normal(size=shape), rng.random(shape[1])
+        found = principal_components(X, 4, weights=weights, scores=True)
+        expected = principal_components(X * weights, 4, scores=True)
+        assert_allclose(found.axes, expected.axes, atol=1e-12)
+        assert_allclose(found.scores, expected.scores, atol=1e-12)
+
+
+def test_scores_from_a_shared_gram_matrix_equal_a_refit():
+    X = np.random.default_rng(0).normal(size=(30, 200)) + 1
+    train, test = np.arange(5, 30), np.arange(5)
+    centred = X - X[train].mean(axis=0)
+    expected = centred @ np.linalg.svd(centred[train])[2][:10].T
+    found = np.vstack(gram_scores(X @ X.T, train, test, 10)[::-1])
+    assert_allclose(found * np.sign(found[0] * expected[0]), expected, atol=1e-10)
+    assert gram_scores(X @ X.T, train, test, 25) is None
