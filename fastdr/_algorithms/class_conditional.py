@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES
-from fastdr._algorithms.eigen import leading_eigenpairs
+from fastdr._algorithms.eigen import leading_eigenpairs, leading_signs
 from fastdr._algorithms.local_scatter import local_between_scatter
 from fastdr._algorithms.moments import column_moments, reciprocals
 from fastdr._algorithms.products import Centred
@@ -33,7 +33,6 @@ class Discriminants(NamedTuple):
     components: Array
     eigenvalues: Array
     shrinkage: float
-    deviations: Array
 
 
 def class_conditional(
@@ -45,15 +44,19 @@ def class_conditional(
     n_neighbors: int = 10,
     alpha: float = 1.0,
     shrinkage: float | str = "auto",
+    moments: tuple[Array, Array] | None = None,
 ) -> Discriminants:
-    """The leading directions of dense or CSR X: fewer than asked if the data has no more."""
+    """The leading directions of dense or CSR X: fewer than asked if the data has no more.
+
+    `moments` is `column_moments(X, 1)`, if the caller has it.
+    """
     require_memory(N_SQUARES * 8 * min(X.shape) ** 2, "The class-conditional projection")
     counts = np.bincount(codes)
     codes, counts = (np.cumsum(counts > 0) - 1)[codes], counts[counts > 0]
-    mean, deviations = column_moments(X, 1)
+    mean, deviations = moments or column_moments(X, 1)
     weights, n_varying = reciprocals(deviations), np.count_nonzero(deviations)
     if len(counts) < 2 or not n_varying:
-        return Discriminants(mean, np.empty((0, len(mean))), np.empty(0), 0.0, deviations)
+        return Discriminants(mean, np.empty((0, len(mean))), np.empty(0), 0.0)
     Z = Centred(X, mean, weights, np.float64)
     with blas_threads(1):
         space, basis = _span(Z) if X.shape[1] >= X.shape[0] else (Z, None)
@@ -69,15 +72,10 @@ def class_conditional(
         axes = vectors.T @ white
         if basis is not None:
             axes = Z.transposed_times((axes @ basis).T).T
-    components = np.ascontiguousarray(axes * leading_signs(axes)[:, None] * weights)
-    return Discriminants(mean, components, np.maximum(values, 0), amount, deviations)
-
-
-def leading_signs(axes: Array) -> Array:
-    """Each row's sign at its largest entry; at the first such, where rounding would decide."""
-    sizes = abs(axes)
-    largest = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-    return np.where(axes[np.arange(len(axes)), largest] < 0, -1.0, 1.0)
+    # In single precision, weights that differ only by rounding tie, and the first sets the sign.
+    signs = leading_signs(axes.astype(np.float32))
+    components = np.ascontiguousarray(axes * signs[:, None] * weights)
+    return Discriminants(mean, components, np.maximum(values, 0), amount)
 
 
 def _span(Z: Centred) -> tuple[Centred, Array]:

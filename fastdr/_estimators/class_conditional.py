@@ -5,12 +5,7 @@ from typing import Any, Self
 from sklearn.utils import Tags
 
 from fastdr._algorithms.class_conditional import class_conditional
-from fastdr._estimators.linear_components import (
-    LinearComponents,
-    check_number,
-    check_size,
-    check_varies,
-)
+from fastdr._estimators.linear_components import LinearComponents, check_number, check_size
 from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, check_count, class_codes
 
@@ -96,16 +91,13 @@ class ClassConditionalProjection(LinearComponents):
         self
         """
         check_choice(self.method, "method", ("parametric", "nonparametric"))
-        shrinkage = self.shrinkage
+        parametric, shrinkage = self.method == "parametric", self.shrinkage
         if shrinkage != "auto":
             shrinkage = check_number(shrinkage, 'shrinkage, unless "auto",', 1)
         X = self._training_data(X)
         classes, codes = class_codes(y, X.shape[0])
-        groups = (
-            (len(classes), "classes") if self.method == "parametric" else (len(codes), "samples")
-        )
-        most = min(groups[0] - 1, X.shape[1])
-        reason = f"{groups[0]} {groups[1]} and {X.shape[1]} feature(s)"
+        count, kind = (len(classes), "classes") if parametric else (len(codes), "samples")
+        most, reason = min(count - 1, X.shape[1]), f"{count} {kind} and {X.shape[1]} feature(s)"
         wanted = check_size(self.n_components, "n_components", most, reason)
         found = class_conditional(
             X,
@@ -115,10 +107,10 @@ class ClassConditionalProjection(LinearComponents):
             n_neighbors=check_count(self.n_neighbors, "n_neighbors"),
             alpha=check_number(self.alpha, "alpha"),
             shrinkage=shrinkage,
+            moments=(self.mean_, self.scale_),
         )
-        check_varies(found.deviations)
-        self.classes_, self.mean_, self.scale_ = classes, found.mean, found.deviations
-        self.eigenvalues_, self.shrinkage_ = found.eigenvalues, found.shrinkage
+        self.classes_, self.eigenvalues_ = classes, found.eigenvalues
+        self.shrinkage_ = found.shrinkage
         self._set_components(found.components, wanted)
         return self
 

@@ -2,17 +2,17 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import Tags
 
-from fastdr._algorithms.class_conditional import leading_signs
 from fastdr._algorithms.correlation import correlation_ratios
-from fastdr._algorithms.moments import column_moments, reciprocals
+from fastdr._algorithms.eigen import leading_signs
+from fastdr._algorithms.moments import reciprocals
 from fastdr._algorithms.pca import principal_components
 from fastdr._algorithms.varimax import varimax_rotation
-from fastdr._estimators.linear_components import LinearComponents, check_size, check_varies
+from fastdr._estimators.linear_components import LinearComponents, check_size
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, class_codes
@@ -20,6 +20,30 @@ from fastdr._validation import check_choice, class_codes
 RULES = ("kaiser", "saporta")
 # An eigenvalue below this share of the first is rounding, by the data's bytes per value.
 NEGLIGIBLE = {8: 1e-20, 4: 1e-11}
+
+
+class _Components(NamedTuple):
+    """A column per component. `scores` has rows only when it is needed to rank by class."""
+
+    weights: Array
+    loadings: Array
+    scores: Array
+
+    @property
+    def variances(self) -> Array:
+        return (self.loadings**2).sum(axis=0)
+
+    def ranked(self, codes: Array | None, count: int | None = None) -> "_Components":
+        merits = self.variances if codes is None else correlation_ratios(self.scores, codes)
+        kept = np.argsort(-merits, kind="stable")[:count]
+        return _Components(*(matrix[:, kept] for matrix in self))
+
+    def rotated(self) -> "_Components":
+        turn = varimax_rotation(self.loadings)
+        with blas_threads(1):
+            turn *= leading_signs((self.loadings @ turn).T)
+            unit = turn / np.sqrt(self.variances)[:, None]
+            return _Components(self.weights @ unit, self.loadings @ turn, self.scores @ unit)
 
 
 class CorrelationPCA(LinearComponents):
@@ -96,26 +120,13 @@ class CorrelationPCA(LinearComponents):
         X = self._training_data(X)
         count = self._count(*X.shape)
         codes = class_codes(y, X.shape[0])[1] if self.rank_by == "class" else None
-        self.mean_, self.scale_ = column_moments(X, 1)
-        check_varies(self.scale_)
-        axes, variances, scores = self._candidates(X, count)
-        kept = self._ranking(variances, scores, codes)[:count]
-        components, spreads = axes[kept], np.sqrt(variances[kept])
-        loadings = components.T * spreads
+        found = self._candidates(X, count).ranked(codes, count)
         if self.rotation:
-            turn = varimax_rotation(loadings)
-            with blas_threads(1):
-                loadings, components = loadings @ turn, (turn.T / spreads) @ components
-                scores = None if scores is None else (scores[:, kept] / spreads) @ turn
-            variances = (loadings**2).sum(axis=0)
-            kept, signs = self._ranking(variances, scores, codes), leading_signs(loadings.T)
-            loadings, components = (loadings * signs)[:, kept], (components * signs[:, None])[kept]
-        self.loadings_, self.explained_variance_ = loadings, variances[kept]
-        self.explained_variance_ratio_ = variances[kept] / np.count_nonzero(self.scale_)
-        self.class_correlation_ = (
-            None if codes is None else correlation_ratios(scores[:, kept], codes)
-        )
-        self._set_components(components, count)
+            found = found.rotated().ranked(codes)
+        self.loadings_, self.explained_variance_ = found.loadings, found.variances
+        self.explained_variance_ratio_ = found.variances / np.count_nonzero(self.scale_)
+        self.class_correlation_ = None if codes is None else correlation_ratios(found.scores, codes)
+        self._set_components(np.ascontiguousarray(found.weights.T), count)
         return self
 
     def _count(self, n_rows: int, n_features: int) -> int | None:
@@ -131,28 +142,24 @@ class CorrelationPCA(LinearComponents):
             )
         return None
 
-    def _candidates(self, X: Any, count: int | None) -> tuple[Array, Array, Any]:
-        """The axes, variances and (to rank by class) scores of the components in the running."""
+    def _candidates(self, X: Any, count: int | None) -> _Components:
+        """The components in the running, by variance."""
         by_class, asked = self.rank_by == "class", self.n_components
-        wanted: int | float = min(X.shape)
+        n_varying = int(np.count_nonzero(self.scale_))
+        wanted: int | float = min(X.shape[0] - 1, n_varying)
         if count and not by_class:
-            wanted = count
+            wanted = min(count, wanted)
         elif not isinstance(asked, str) and asked < 1:
             wanted = float(asked)
         found = principal_components(X, wanted, weights=reciprocals(self.scale_), scores=by_class)
         variances = found.singular_values**2 / (X.shape[0] - 1)
         least = NEGLIGIBLE[X.dtype.itemsize] * variances[0]
         if asked in RULES:
-            n_varying = np.count_nonzero(self.scale_)
             least = 1 + 2 * math.sqrt((n_varying - 1) / (X.shape[0] - 1)) * (asked == "saporta")
-        size = max(1, np.count_nonzero(variances > least))
-        scores = None if found.scores is None else found.scores[:, :size]
-        return found.axes[:size].astype(np.float64) * (self.scale_ > 0), variances[:size], scores
-
-    @staticmethod
-    def _ranking(variances: Array, scores: Any, codes: Array | None) -> Array:
-        merits = variances if codes is None else correlation_ratios(scores, codes)
-        return np.argsort(-merits, kind="stable")
+        size = max(1, int(np.count_nonzero(variances > least)))
+        axes = (found.axes[:size] * (self.scale_ > 0)).T.astype(np.float64)
+        scores = np.empty((0, size)) if found.scores is None else found.scores[:, :size]
+        return _Components(axes, axes * np.sqrt(variances[:size]), scores)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,11 +9,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fastdr._algorithms.moments import reciprocals
+from fastdr._algorithms.moments import column_moments, reciprocals
 from fastdr._algorithms.products import Centred
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count
+from fastdr._validation import check_count, check_finite
 
 
 class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -34,9 +34,11 @@ class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         ndarray of shape (n_samples, n_components_)
         """
         check_is_fitted(self, "components_")
-        X = self._validated(X, reset=False, accept_sparse=["csr", "csc"])
+        X = self._validated(X, reset=False, accept_sparse=["csr", "csc"], finite=False)
         mean = self._fitted_array("mean_", X.shape[1])
         scores = Centred(X, mean, None, np.float64).times(self._raw_weights().T)
+        if not np.isfinite(scores).all():  # Cheaper than a pass over X, and as sure.
+            check_finite(X)
         return scores.astype(X.dtype, copy=False)
 
     def formulae(self, max_terms: int | None = 10) -> list[str]:
@@ -73,8 +75,16 @@ class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         return len(self.components_)
 
     def _training_data(self, X: Any) -> Any:
+        """X, checked, with its `mean_` and `scale_` recorded."""
         self.__dict__.pop("components_", None)  # A failed fit must not leave the last one usable.
-        return self._validated(X, reset=True, accept_sparse="csr", min_samples=2)
+        X = self._validated(X, reset=True, accept_sparse="csr", finite=False, min_samples=2)
+        self.mean_, self.scale_ = column_moments(X, 1)
+        if not np.isfinite(self.mean_ + self.scale_).all():
+            check_finite(X)
+            raise ValueError("X holds values too large to standardise.")
+        if not self.scale_.any():
+            raise ValueError("Every feature of X is constant, so there are no components to find.")
+        return X
 
     def _set_components(self, components: Array, wanted: int | None) -> None:
         self.components_, self.n_components_ = components, len(components)
@@ -108,11 +118,6 @@ def check_number(value: Any, name: str, most: float = np.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
         raise ValueError(f"{name} must be a number from 0 to {most}, got {value!r}.")
     return float(value)
-
-
-def check_varies(deviations: Array) -> None:
-    if not deviations.any():
-        raise ValueError("Every feature of X is constant, so there are no components to find.")
 
 
 def _formula(weights: Array, names: Any, max_terms: int | None) -> str:

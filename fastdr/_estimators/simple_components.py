@@ -5,14 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from fastdr._algorithms.correlation import correlation_matrix
-from fastdr._algorithms.moments import column_moments
 from fastdr._algorithms.simple_components import CRITERIA, LINKAGES, simple_components
-from fastdr._estimators.linear_components import (
-    LinearComponents,
-    check_number,
-    check_size,
-    check_varies,
-)
+from fastdr._estimators.linear_components import LinearComponents, check_number, check_size
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 from fastdr._validation import check_choice
@@ -110,8 +104,6 @@ class SimpleComponents(LinearComponents):
         wanted = check_size(self.n_components, "n_components", width, reason)
         reason = f"{wanted} component(s)" if wanted else reason
         n_blocks = check_size(self.n_blocks, "n_blocks", wanted or width, reason)
-        self.mean_, self.scale_ = column_moments(X, 1)
-        check_varies(self.scale_)
         S = correlation_matrix(X, self.mean_, self.scale_)
         options = self.linkage, self.criterion, self.within_blocks, self.invert_signs
         with blas_threads(1):

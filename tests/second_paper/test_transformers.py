@@ -118,3 +118,17 @@ def test_a_failed_fit_leaves_nothing_fitted(model):
 def test_bad_options_are_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, y)
+
+
+@every_model
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("row", [0, 9])
+def test_values_must_be_finite_even_without_weight(model, value, message, container, row):
+    padded = np.c_[X, np.zeros(len(X))]
+    model = clone(model).fit(padded, y)
+    padded[row, -1] = value
+    with pytest.raises(ValueError, match=message):
+        model.transform(container(padded))
+    with pytest.raises(ValueError, match=message):
+        model.fit(container(padded), y)
