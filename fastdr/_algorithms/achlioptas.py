@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.blocks import row_blocks
+from fastdr._algorithms.sparse_projection import rows_of
 from fastdr._kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
-from fastdr._kernels.achlioptas_matrix import fill_signs, project_sparse_rows
+from fastdr._kernels.achlioptas_matrix import SPARSE_TILE, fill_signs, project_sparse_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import spread
@@ -79,3 +80,14 @@ def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) ->
         spread(lambda left, right: fill(0, n_rows, left, right), n_components, seconds)
     else:
         spread(lambda top, bottom: fill(top, bottom, 0, n_components), n_rows, seconds, lanes)
+
+
+def project_sparse(X: Any, seed: int, n_components: int, factor: float = 1.0) -> Array:
+    """`project` for a CSR matrix, in time proportional to its stored entries."""
+    out, rows = _output(X, n_components), rows_of(X)
+    spread(
+        lambda start, stop: project_sparse_rows(rows, np.uint64(seed), factor, start, stop, out),
+        len(out),
+        (len(X.data) + len(out)) * (n_components + SPARSE_TILE) * ENTRY_SECONDS,
+    )
+    return out

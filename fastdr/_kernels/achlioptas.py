@@ -14,7 +14,7 @@ from fastdr._kernels.achlioptas_matrix import DICE, MINUS_FROM, PLUS_BELOW, comp
 from fastdr._kernels.projection_panels import pack
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
-from fastdr._machine.memory import CACHE_LINE, Array
+from fastdr._machine.memory import Array
 
 # Features per table: its 512 vectors stay in the level 1 cache.
 BLOCK = 128

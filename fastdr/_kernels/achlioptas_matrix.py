@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._kernels.sparse_projection import Rows
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
@@ -61,9 +62,7 @@ def fill_signs(seed: np.uint64, start: int, stop: int, signs: Array) -> None:
 
 @kernel
 def project_sparse_rows(
-    starts: Array,
-    columns: Array,
-    values: Array,
+    matrix: Rows,
     seed: np.uint64,
     factor: float,
     start: int,
@@ -71,6 +70,7 @@ def project_sparse_rows(
     out: Array,
 ) -> None:
     """Project CSR rows, with components across lanes. Only the entries that count are drawn."""
+    values, columns, starts = matrix
     width = out.shape[1]
     zero = vec.zeros(out, SPARSE_TILE, 1)
     for first in range(0, width, SPARSE_TILE):
