@@ -67,7 +67,8 @@ def _chosen(categorical: Any, names: list[Any], n_columns: int) -> Array:
     mask = np.zeros(n_columns, bool)
     if categorical is None:
         return mask
-    items = np.atleast_1d(np.asarray(categorical, dtype=object)).tolist()
+    is_several = np.iterable(categorical) and not isinstance(categorical, str)
+    items = list(categorical) if is_several else [categorical]
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != n_columns:
             raise ValueError(f"categorical has {len(items)} flags but X has {n_columns} columns.")

@@ -7,19 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._algorithms.sorted_blocks import (
+    SECONDS_PER_CELL,
     Block,
+    Buffers,
     Loader,
     dense_loaders,
     labelled_rows,
     sparse_loaders,
     tally_slots,
 )
+from fastdr._algorithms.sparse_products import checked_sparse
 from fastdr._kernels.column_order import ENTRY
 from fastdr._kernels.mdl import fill_xlogx, score_columns
 from fastdr._machine.memory import Array, require_memory
-from fastdr._machine.threads import spread, thread_count, thread_limit
+from fastdr._machine.threads import accumulate, map_tasks, thread_count, thread_limit
 
-_SECONDS_PER_CELL = 4e-9
 # Labels, weights and logarithms, which threads share, and one thread's scratch for a column.
 _SHARED_BYTES_PER_ROW, _THREAD_BYTES_PER_ROW = 24, 52
 # Threads' scratch may take this much beyond a quarter of the input's size.
@@ -45,7 +47,7 @@ def column_scores(
     *,
     with_separations: bool = False,
 ) -> Scores:
-    """Score a dense or CSC table, in which NaN is a missing value. `categorical` is a mask."""
+    """Score a dense or sparse table, in which NaN is a missing value. `categorical` is a mask."""
     n_rows, dense = len(codes), isinstance(X, np.ndarray)
     if n_rows >= 2**32:
         raise ValueError(f"Information gain takes fewer than 2**32 rows, got {n_rows:,}.")
@@ -56,7 +58,7 @@ def column_scores(
     if dense:
         loaders = dense_loaders(X, labelled_rows(codes, 1), n_classes)
     else:
-        loaders = sparse_loaders(X, codes, class_sizes)
+        loaders = sparse_loaders(checked_sparse(X).tocsc(), codes, class_sizes)
     room = (X.size * X.dtype.itemsize // 4 + _SPARE_BYTES) // (n_rows * _THREAD_BYTES_PER_ROW)
     with thread_limit(max(1, min(thread_count(), room))):
         return _score(loaders, X.size, class_sizes, categorical, with_separations)
@@ -71,8 +73,9 @@ def ranking(scores: Scores) -> Array:
 
 
 def bin_numbers(X: Any, cut_points: Sequence[Array], categorical: Array) -> Any:
-    """Each value's bin, for a dense or CSC table. NaN and categorical columns stay as they are."""
+    """Each value's bin. NaN and categorical columns stay as they are, and sparse input sparse."""
     dense = isinstance(X, np.ndarray)
+    X = X if dense else checked_sparse(X).tocsc()
     bins = X.copy(order="K") if dense else X.copy()
     values = bins if dense else bins.data
     values -= values  # 0, or NaN.
@@ -96,21 +99,19 @@ class SortedColumns:
 
     def __init__(self, X: Array, n_classes: int) -> None:
         self.shape, self.n_classes = X.shape, n_classes
-        loaders = dense_loaders(X, np.empty(0), n_classes)
-        parts = spread(
-            lambda start, stop: [block for load in loaders[start:stop] for block in load()],
-            len(loaders),
-            X.size * _SECONDS_PER_CELL / 2,
-        )
+        loaders = dense_loaders(X, np.empty(0), n_classes)  # Each ranking brings its own rows.
+        parts = map_tasks(lambda load: list(load(Buffers(reuse=False))), loaders)
         self.blocks = [block for part in parts for block in part]
 
     def ranking(self, codes: Array, train: Array) -> Array:
         """All columns, best first. `codes` labels every row; `train` holds row numbers."""
         n_rows, n_columns = self.shape
         rows = labelled_rows(codes, np.bincount(train, minlength=n_rows))
-        loaders = [
-            partial(list, [(where, block._replace(rows=rows))]) for where, block in self.blocks
-        ]
+
+        def load(where: Array, block: Block, _: Buffers) -> list[tuple[Array, Block]]:
+            return [(where, block._replace(rows=rows))]
+
+        loaders = [partial(load, *item) for item in self.blocks]
         class_sizes = np.bincount(codes[train], minlength=self.n_classes)
         numeric = np.zeros(n_columns, bool)
         return ranking(_score(loaders, n_rows * n_columns, class_sizes, numeric, True))
@@ -125,33 +126,41 @@ def _score(
 ) -> Scores:
     xlogx, class_sizes = np.empty(class_sizes.sum() + 1), class_sizes.astype(np.uint32)
     fill_xlogx(xlogx)
-    gains, separations = np.empty(len(categorical)), np.zeros(len(categorical) * with_separations)
+    found: list[tuple[Array, ...]] = []
 
-    def score_block(where: Array, block: Block) -> tuple[Array, Array]:
-        count, length = block.columns.shape
-        found, separated = np.empty(count), np.zeros(count * with_separations)
-        n_cuts, cuts = np.empty(count, np.int64), np.empty(count * length)
-        scratch, results = _scratch(length, len(class_sizes)), (found, separated, n_cuts, cuts)
-        end = score_columns((*block,), categorical[where], class_sizes, xlogx, scratch, results)
-        gains[where] = found
-        if with_separations:
-            separations[where] = separated
-        return cuts[:end].copy(), where.repeat(n_cuts)
+    def score(buffers: Buffers, start: int, stop: int) -> None:
+        for load in loaders[start:stop]:
+            for where, block in load(buffers):
+                count, length = block.columns.shape
+                gains, separations = np.empty(count), np.zeros(count if with_separations else 0)
+                n_cuts, cuts = (
+                    np.empty(count, np.int64),
+                    buffers.empty("cuts", float, count * length),
+                )
+                end = score_columns(
+                    (*block,),
+                    categorical[where],
+                    class_sizes,
+                    xlogx,
+                    _scratch(buffers, length, len(class_sizes)),
+                    (gains, separations, n_cuts, cuts),
+                )
+                found.append((where, gains, separations, n_cuts, cuts[:end].copy()))
 
-    parts = spread(
-        lambda start, stop: [score_block(*item) for load in loaders[start:stop] for item in load()],
-        len(loaders),
-        n_cells * _SECONDS_PER_CELL,
-    )
-    cuts, cut_columns = zip(*(found for part in parts for found in part), strict=True)
-    return Scores(gains, separations, np.concatenate(cuts), np.concatenate(cut_columns))
+    accumulate(score, Buffers, len(loaders), n_cells * SECONDS_PER_CELL)
+    where, gains, separations, n_cuts, cuts = map(np.concatenate, zip(*found, strict=True))
+    place = np.empty_like(where)
+    place[where] = np.arange(len(where))
+    return Scores(gains[place], separations[place[: len(separations)]], cuts, where.repeat(n_cuts))
 
 
-def _scratch(length: int, n_classes: int) -> tuple[Array, Array, Array, Array, Array]:
+def _scratch(
+    buffers: Buffers, length: int, n_classes: int
+) -> tuple[Array, Array, Array, Array, Array]:
     return (
-        np.empty(length + 1, ENTRY),  # Entries are written before it is known if they count.
-        np.empty(length),
-        np.empty(max(length, tally_slots(length, n_classes)), np.uint32),
+        buffers.empty("entries", ENTRY, length + 1),  # An entry is written, then kept or not.
+        buffers.empty("disorders", np.float64, length),
+        buffers.empty("integers", np.uint32, max(length, tally_slots(length, n_classes))),
         np.empty((4, n_classes), np.uint32),
         np.empty(n_classes),
     )

@@ -1,18 +1,25 @@
 """A dense or sparse table as blocks of columns, each sorted for the information gain kernel."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fastdr._kernels.column_order import ROW, pack_keys
-from fastdr._machine.memory import CACHE_LINE, Array, frozen
+from fastdr._machine.memory import Array, frozen
+from fastdr._machine.threads import thread_count
 
-# A block's values and keys about fill the level 2 cache.
-_BLOCK_CELLS = 1 << 16
-# Columns copied out of a tall table together take at most this, and at most an eighth of it.
-_SLAB_BYTES = 1 << 25
+SECONDS_PER_CELL = 4e-9
+# Smaller blocks fit the level 2 cache better, but leave threads waiting for the GIL between them.
+_BLOCK_CELLS = 1 << 17
+# A tall table gives up its columns in slabs this wide, to use whole cache lines, and in steps of
+# so many rows that those lines stay in the cache until they are used up.
+_SLAB_COLUMNS, _STEP_ROWS = 24, 512
+# A thread's slab takes at most this, and all threads' slabs this plus an eighth of the table.
+_SLAB_BYTES = 1 << 24
 # A tally with more slots than this, or than two a row, costs more than the sort that it saves.
 _MOST_TALLY_SLOTS = 1 << 16
 
@@ -27,23 +34,27 @@ class Block(NamedTuple):
     rows: Array
 
 
-# One thread's job at a time. It yields blocks with their columns' positions in the table.
-Loader = Callable[[], Iterable[tuple[Array, Block]]]
+class Buffers:
+    """One thread's arrays, by name. Fresh ones for each block would cost a page fault per 4 kB."""
+
+    def __init__(self, reuse: bool = True) -> None:
+        self.reuse, self.arrays = reuse, dict[str, Array]()
+
+    def empty(self, name: str, dtype: DTypeLike, *shape: int) -> Array:
+        size = math.prod(shape)
+        if not (self.reuse and name in self.arrays and len(self.arrays[name]) >= size):
+            self.arrays[name] = np.empty(size, dtype)
+        return self.arrays[name][:size].reshape(shape)
+
+
+# One step of a thread's work. It yields blocks with their columns' positions in the table.
+Loader = Callable[[Buffers], Iterable[tuple[Array, Block]]]
 
 
 def is_integer_matrix(X: Any) -> bool:
-    """Such a table needs no checking, and is converted a block at a time."""
+    """Such a table is best left as it is, to be converted a block at a time."""
     plain = type(X) in (np.ndarray, np.memmap)
     return plain and X.dtype.kind in "biu" and X.ndim == 2 and X.size > 0
-
-
-def by_columns(X: Any) -> Any:
-    """A sparse matrix as CSC without duplicates, copied only if need be."""
-    columns = X.tocsc()
-    if not columns.has_canonical_format:
-        columns = columns.copy() if columns is X else columns
-        columns.sum_duplicates()
-    return columns
 
 
 def labelled_rows(codes: Array, weights: Array | int) -> Array:
@@ -58,16 +69,20 @@ def tally_slots(n_rows: int, n_classes: int) -> int:
 
 def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
     n_rows, n_columns = X.shape
+    n_threads = thread_count(X.size * SECONDS_PER_CELL)
     per_block = per_slab = max(1, _BLOCK_CELLS // n_rows)
-    if abs(X.strides[0]) > X.itemsize:  # Use as much of each cache line as memory allows.
-        room = min(_SLAB_BYTES // (8 * n_rows), n_columns // 8)
-        per_slab = max(per_block, min(CACHE_LINE // X.itemsize, room))
+    if abs(X.strides[0]) > X.itemsize:
+        room = min(_SLAB_BYTES, (_SLAB_BYTES + X.nbytes // 8) // n_threads)
+        per_slab = max(per_block, min(_SLAB_COLUMNS, room // (8 * n_rows)))
+    n_slabs = n_threads * math.ceil(n_columns / (per_slab * n_threads))
+    per_slab = math.ceil(n_columns / n_slabs)  # So that the threads finish together.
 
-    def load(start: int) -> Iterator[tuple[Array, Block]]:
-        slab = _transposed(X[:, start : start + per_slab])
+    def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
+        slab = _transposed(X[:, start : start + per_slab], buffers)
         for first in range(0, len(slab), per_block):
             columns = slab[first : first + per_block]
-            yield start + first + np.arange(len(columns)), _sorted(columns, rows, n_classes)
+            where = np.arange(start + first, start + first + len(columns))
+            yield where, _sorted(columns, rows, n_classes, buffers)
 
     return [partial(load, start) for start in range(0, n_columns, per_slab)]
 
@@ -76,8 +91,8 @@ def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
     """For CSC input without duplicates. Columns of like length share a block, to save padding."""
     lengths, n_classes = np.diff(X.indptr), len(class_sizes)
 
-    def load(chosen: Array) -> Iterator[tuple[Array, Block]]:
-        yield chosen, _sorted(*_padded(X[:, chosen], codes, class_sizes), n_classes)
+    def load(chosen: Array, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
+        yield chosen, _sorted(*_padded(X[:, chosen], codes, class_sizes), n_classes, buffers)
 
     waiting, loaders = np.argsort(-lengths), list[Loader]()
     while len(waiting):
@@ -87,11 +102,12 @@ def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
     return loaders
 
 
-def _transposed(X: Array) -> Array:
+def _transposed(X: Array, buffers: Buffers) -> Array:
     if X.dtype == np.float64 and X.flags.f_contiguous:
         return X.T
-    columns, step = np.empty(X.shape[::-1]), max(1, _BLOCK_CELLS // max(X.shape[1], 16))
-    for start in range(0, len(X), step):  # In steps whose cache lines last until fully used.
+    columns = buffers.empty("columns", np.float64, *X.shape[::-1])
+    step = max(_STEP_ROWS, _SLAB_COLUMNS * _STEP_ROWS // X.shape[1])
+    for start in range(0, len(X), step):
         columns[:, start : start + step] = X[start : start + step].T
     return columns
 
@@ -112,11 +128,13 @@ def _padded(X: Any, codes: Array, class_sizes: Array) -> tuple[Array, Array]:
     return columns, rows
 
 
-def _sorted(columns: Array, rows: Array, n_classes: int) -> Block:
+def _sorted(columns: Array, rows: Array, n_classes: int, buffers: Buffers) -> Block:
     columns, n_rows = frozen(columns), columns.shape[1]
     row_mask = (1 << n_rows.bit_length()) - 1
-    keys, levels = np.empty(columns.shape, np.int64), np.empty(len(columns), np.int64)
+    keys, levels = buffers.empty("keys", np.int64, *columns.shape), np.empty(len(columns), np.int64)
     most_levels = tally_slots(n_rows, n_classes) // n_classes
-    keys = keys[: pack_keys(columns, most_levels, row_mask, keys, levels)]
-    keys.sort()
+    n_packed = pack_keys(columns, most_levels, row_mask, keys, levels)
+    if n_packed < 0:
+        raise ValueError("Input X contains infinity.")
+    keys[:n_packed].sort()
     return Block(columns, keys, levels, row_mask, rows)

@@ -9,27 +9,22 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastdr._algorithms.info_gain import Scores, bin_numbers, column_scores, ranking
-from fastdr._algorithms.sorted_blocks import by_columns, is_integer_matrix
+from fastdr._algorithms.sorted_blocks import is_integer_matrix
 from fastdr._categories import Levels, find_categories, numbered
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count, check_finite, class_codes, is_sparse
+from fastdr._validation import check_count, check_finite, class_codes
 
 
 class _ColumnScorer(TransformerMixin, Estimator):
     categorical: Any
 
     def _table(self, X: Any, levels: Levels, *, reset: bool) -> Any:
-        """X as numbers, dense or CSC."""
+        """X as numbers, dense or sparse, not yet checked for infinity."""
         if levels or (reset and is_integer_matrix(X)):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            X = numbered(X, levels) if levels else np.asarray(X)
-        else:
-            X = self._validated(X, reset=reset, accept_sparse="csc", finite=False)
-            X = by_columns(X) if is_sparse(X) else X
-        if X.dtype.kind == "f":
-            check_finite(X, allow_nan=True)
-        return X
+            return numbered(X, levels) if levels else np.asarray(X)
+        return self._validated(X, reset=reset, accept_sparse=("csc", "csr"), finite=False)
 
     def _score(self, X: Any, y: Any, *, with_separations: bool) -> tuple[Scores, Levels]:
         mask, levels = find_categories(X, self.categorical)
@@ -151,6 +146,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, _ColumnScorer):
         """
         check_is_fitted(self, "cut_points_")
         X = self._table(X, self.categories_, reset=False)
+        check_finite(X, allow_nan=True)
         if len(self.cut_points_) != X.shape[1]:
             raise ValueError(
                 f"cut_points_ has {len(self.cut_points_)} items for {X.shape[1]} columns. "

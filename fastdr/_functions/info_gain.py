@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.info_gain import column_scores
-from fastdr._algorithms.sorted_blocks import by_columns, is_integer_matrix
+from fastdr._algorithms.sorted_blocks import is_integer_matrix
 from fastdr._categories import find_categories, numbered
 from fastdr._machine.memory import Array
-from fastdr._validation import FLOATS, as_matrix, check_finite, class_codes, is_sparse
+from fastdr._validation import FLOATS, as_matrix, class_codes, is_sparse
 
 
 def info_gain(X: Any, y: Any, *, categorical: Any = None) -> Array:
@@ -41,8 +41,6 @@ def info_gain(X: Any, y: Any, *, categorical: Any = None) -> Array:
     """
     mask, levels = find_categories(X, categorical)
     X = numbered(X, levels) if levels else _table(X)
-    if X.dtype.kind == "f":
-        check_finite(X, allow_nan=True)
     classes, codes = class_codes(y, X.shape[0])
     return column_scores(X, codes, len(classes), mask).gains
 
@@ -54,4 +52,4 @@ def _table(X: Any) -> Any:
         raise ValueError(
             f"X must be a non-empty 2-D table of real numbers, but is {X.dtype} of shape {X.shape}."
         )
-    return by_columns(X)
+    return X

@@ -23,7 +23,7 @@ def pack_keys(columns: Array, most_levels: int, row_mask: int, keys: Array, leve
     A column of whole numbers from 0 to below `most_levels` needs no sort: `levels` gets its top
     value plus 1. Any other gets 0 there and the next row of `keys`: integers that order as its
     values do, with the row number in the bits of `row_mask`, since NumPy sorts integers several
-    times faster than it finds their order.
+    times faster than it finds their order. On meeting infinity, gives up and returns -1.
     """
     n_rows, width, n_packed = columns.shape[1], vec.lanes(columns, 1), 0
     for j in range(len(columns)):
@@ -36,9 +36,13 @@ def pack_keys(columns: Array, most_levels: int, row_mask: int, keys: Array, leve
                 break
         levels[j] = vec.largest(top) + 1 if whole else 0
         if not whole:
+            finite = True
             for row in range(n_rows):
+                finite &= abs(columns[j, row]) != np.inf
                 pattern = np.float64(columns[j, row]).view(np.int64)
                 keys[n_packed, row] = (pattern ^ (pattern >> 63 & _ALL_BUT_SIGN)) & ~row_mask | row
+            if not finite:
+                return -1
             n_packed += 1
     return n_packed
 

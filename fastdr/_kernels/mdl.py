@@ -13,6 +13,8 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 _LN2, _LN3 = math.log(2), math.log(3)
+# ln(3^k - 2) - ln(3^k) for k classes, while it is above rounding. 3^k itself would overflow.
+_LESS_TWO = np.array([math.log1p(-2 / 3**k) if k else 0.0 for k in range(40)])
 # Each entry moves a running disorder by a few roundings of numbers no larger than xlogx[weight].
 _DRIFT_PER_ENTRY = 16 * float(np.finfo(np.float64).eps)
 
@@ -133,14 +135,15 @@ def _split(entries: Array, xlogx: Array, work: Work) -> int:
         return 0
     slack = _DRIFT_PER_ENTRY * (len(entries) + len(segment)) * xlogx[weight]
     cost = xlogx[n_gaps] / n_gaps + n_present * (_LN3 - disorder / weight)
-    # Most segments stop here. The rest of the cost has a floor: 3^k - 2 is at least 7/9 of 3^k, and
-    # one side has at least the mean entropy, which takes at least exp(entropy) classes.
+    cost += _LESS_TWO[n_present] if n_present < len(_LESS_TWO) else 0.0
+    # Most segments stop here, at a floor on the sides' own cost: one of them has at least the mean
+    # entropy, and so at least exp(entropy) classes.
     entropy = (least - slack) / weight
-    if disorder - least + slack < cost + math.log(7 / 9) + entropy * math.exp(entropy):
+    fewest_classes = 1 + entropy * (1 + entropy * (1 / 2 + entropy * (1 / 6)))
+    if disorder - least + slack < cost + fewest_classes * entropy:
         return 0
 
     split = _best_cut(entries, least + slack, weight, xlogx, work)
-    cost += math.log1p(-2 * math.exp(-_LN3 * n_present))  # Turns ln 3^k into ln(3^k - 2).
     for label in range(len(segment)):
         below[label], segment[label] = segment[label] - best_below[label], best_below[label]
     for side in (segment, below):
@@ -238,7 +241,7 @@ def _gain(
         if weight == 0:
             continue
         share = weight * (total / n_observed)
-        bin_disorder = share * math.log(share)
+        bin_disorder = share * math.log(share) if n_observed < total else xlogx[weight]
         for label in range(len(in_bin)):
             missing = class_sizes[label] - observed[label]
             share = in_bin[label] + missing * (weight / n_observed)
