@@ -106,7 +106,9 @@ def read_parquet(path: Path, hints: Hints) -> Grid:
     optional_library("pyarrow", path.name)
     with _opening(path, "Parquet"):
         frame = pd.read_parquet(path, engine="pyarrow")
-    if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
+    is_indexed = frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex)
+    index = range(frame.index.nlevels * is_indexed)
+    if is_indexed:
         headings = [name or "" for name in frame.index.names]
         frame = frame.reset_index(names=headings, allow_duplicates=True)
     if frame.empty:
@@ -115,11 +117,12 @@ def read_parquet(path: Path, hints: Hints) -> Grid:
     numbers, text = split_frame(frame)
     kinds = list(enumerate(frame.dtypes))
     for at, dtype in kinds:
-        if dtype.kind in "iu" and names_samples(names[at]):  # A float would round a long one.
+        # A float would round a long identifier.
+        if dtype.kind in "iu" and (at in index or names_samples(names[at])):
             text[at] = frame.iloc[:, at].to_numpy(object, na_value=np.nan)
     nominal = {at for at, dtype in kinds if isinstance(dtype, pd.CategoricalDtype)}
     notation = Notation(hints.decimal or ".", stated=hints.decimal is not None)
-    return Grid(path.name, names, numbers, text, notation, nominal=nominal)
+    return Grid(path.name, names, numbers, text, notation, nominal=nominal, index=index)
 
 
 def read_h5ad(path: Path, hints: Hints) -> Grid:

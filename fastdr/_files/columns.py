@@ -89,7 +89,7 @@ def identifiers(grid: Grid) -> dict[int, str]:
     """The columns that tell samples apart rather than describe them, and how each shows it."""
     if grid.row_names is not None:
         return {}
-    found = {}
+    found = dict.fromkeys(grid.index, "row names")
     for column, name in enumerate(grid.names):
         if not names_samples(name) or not (column in grid.text or _whole(grid.numbers[:, column])):
             continue

@@ -46,24 +46,31 @@ def read_grid(file: FilePath, hints: Hints) -> Grid:
         raise ValueError(f"The decimal option must be '.' or ',', not {hints.decimal!r}.")
     if reader := _BINARY.get(path.suffix.lower()):
         return _trim(reader(path, hints))
-    text = read_text(path)
+    text = read_text(path, hints.encoding)
     for opening, read in _OPENINGS:
         if opening.match(text):
             return _trim(read(path.name, text, hints))
     return _trim(parse(text, sniff(path.name, text, hints)))
 
 
-def read_text(file: FilePath) -> str:
+def read_text(file: FilePath, encoding: str | None) -> str:
     path = _existing(file)
     data = path.read_bytes()
     try:
         data = _UNPACK.get(path.suffix.lower(), bytes)(data)
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{path.name} cannot be unpacked: {error}.") from None
-    # UTF-8 covers ASCII, which the library would decode twice.
-    text = from_bytes(data, cp_exclusion=["ascii"], preemptive_behaviour=False).best()
+    # The first of these that fits. Judging by samples of the text misreads a quarter of small
+    # UTF-8 tables that hold a symbol such as a Greek letter, so no sample is taken.
+    encodings = ["utf_8", "utf_16", "utf_32", encoding or "cp1252"]
+    text = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
     if text is None:
-        raise ValueError(f"{path.name} is not text, Excel, Parquet or h5ad. Save it as UTF-8 CSV.")
+        raise ValueError(
+            f"{path.name} is not text in Unicode or {encodings[-1]}, nor named as Excel, Parquet or "
+            "h5ad. Save it as UTF-8 CSV, or use the encoding option."
+        )
     return str(text)
 
 

@@ -34,6 +34,7 @@ class Grid:
     samples_in: Literal["rows", "columns"] | None = None
     sheet: "Grid | None" = None
     label: int | None = None
+    index: Sequence[int] = ()  # The columns that name the rows.
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -30,6 +30,7 @@ class Hints:
     decimal: str | None = None
     header: bool | None = None
     worksheet: str | None = None
+    encoding: str | None = None
     columns: Sequence[str] = ()  # Names expected in the header. Their cells keep their spelling.
     features: Sequence[str] = ()  # Further names expected in it.
     is_sheet: bool = False
@@ -71,7 +72,7 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     head = _head(text, start)
     separator = choose_separator(head)
     rows = _rows(source, head, separator, start, line_at(text, start))
-    if len(rows) < 2:
+    if not rows:
         raise ValueError(f"{source} has no rows of data.")
     body = [row.cells for row in rows[len(rows) // 2 :]]
     width = Counter(map(len, body)).most_common(1)[0][0]
@@ -190,19 +191,21 @@ class _HeaderJudge:
         for at in range(top + 1, len(rows) - 1):
             cells = rows[at].cells
             if self._has_words_above_numbers(cells):
-                top = at if self._n_headings(cells) > self._n_headings(rows[top].cells) else top
+                top = at if self._fullness(cells) > self._fullness(rows[top].cells) else top
             elif not self._is_title(cells):
                 break
         if self._has_words_above_numbers(rows[top].cells):
             return top
+        if self.width == 2 and self.numeric and top and len(rows[top - 1].cells) == 1:
+            return top - 1  # R's header for a single sample is as bare as a title.
         # Where numbers do not show the header, the one early row that names the label does.
         named = [at for at, row in enumerate(rows) if self._is_expected(row.cells, hints)]
         if len(named) == 1 and named[0] <= top + _FEWEST_LINES and hints.is_sheet:
             return named[0] if len(rows[named[0]].cells) >= self.width - 1 else top
         return top
 
-    def _n_headings(self, cells: list[str]) -> int:
-        return len(set(cells[1 - self.width :]) - {""})
+    def _fullness(self, cells: list[str]) -> tuple[int, int]:
+        return len(set(cells[1 - self.width :]) - {""}), len(cells)
 
     def _is_title(self, cells: list[str]) -> bool:
         used = [at for at, column in self.columns.items() if column] or [0]

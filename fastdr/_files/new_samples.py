@@ -20,11 +20,14 @@ def read_new(
     decimal: str | None = None,
     header: bool | None = None,
     worksheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """New samples, from rows or columns, with the features of `like`, matched by name."""
     wanted = like.X.columns.tolist()
     kinds = {name: kind for name, kind in like.X.dtypes.items() if kind.kind != "f"}
-    grid = read_grid(path, Hints(decimal, header, worksheet, list(kinds), wanted[:EDGE_COLUMNS]))
+    grid = read_grid(
+        path, Hints(decimal, header, worksheet, encoding, list(kinds), wanted[:EDGE_COLUMNS])
+    )
     grid, columns = _find_features(grid, wanted, like)
     if absent := [name for name, at in zip(wanted, columns, strict=True) if at < 0]:
         raise ValueError(

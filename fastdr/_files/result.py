@@ -71,10 +71,11 @@ class Table:
         n_samples, n_features = self.X.shape
         n_categorical = self.X.select_dtypes("category").shape[1]
         kinds = f" ({n_categorical:,} categorical)" if n_categorical else ""
-        lines = [f"{self.source}: {n_samples:,} samples, {n_features:,} features{kinds}."]
+        plural = "s" * (n_features != 1)
+        lines = [f"{self.source}: {n_samples:,} samples, {n_features:,} feature{plural}{kinds}."]
         if self.y is not None:
             counts = list(self.y.value_counts().sort_index().items())
-            shown = ", ".join(f"{name} {count:,}" for name, count in counts[:_CLASSES_SHOWN])
+            shown = ", ".join(f"{name} ({count:,})" for name, count in counts[:_CLASSES_SHOWN])
             more = f" and {len(counts) - _CLASSES_SHOWN:,} more" * (len(counts) > _CLASSES_SHOWN)
             lines.append(f"Classes of {self.y.name!r}: {shown}{more}.")
         if self.groups is not None:

@@ -40,8 +40,8 @@ def is_cls(file: FilePath) -> bool:
 
 def read_sheet(file: FilePath, hints: Hints) -> Grid:
     if is_cls(file):
-        return read_cls(Path(file).name, read_text(file))
-    return read_grid(file, Hints(columns=hints.columns, is_sheet=True))
+        return read_cls(Path(file).name, read_text(file, hints.encoding))
+    return read_grid(file, Hints(encoding=hints.encoding, columns=hints.columns, is_sheet=True))
 
 
 def arrange(grid: Grid, sheet: Grid | None, by_position: bool, dropped: set[int]) -> Arranged:

@@ -37,6 +37,7 @@ def read_table(
     decimal: str | None = None,
     header: bool | None = None,
     worksheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read samples and their labels from a file.
 
@@ -66,6 +67,8 @@ def read_table(
         Whether the first row names the columns, where the file leaves it in doubt.
     worksheet : str, optional
         The worksheet, where a workbook has several tables.
+    encoding : str, optional
+        The code page of a text file that is not Unicode. By default ``"cp1252"``, Western Windows.
 
     Returns
     -------
@@ -82,8 +85,8 @@ def read_table(
     ...     _ = path.write_text("id;crp;outcome\\nP1;0,4;well\\nP2;?;ill\\nP3;12,5;ill\\n")
     ...     table = fastdr.read_table(path, label="outcome")
     >>> table
-    trial.csv: 3 samples, 1 features.
-    Classes of 'outcome': ill 2, well 1.
+    trial.csv: 3 samples, 1 feature.
+    Classes of 'outcome': ill (2), well (1).
     Left out 'id' (an identifier, by its name).
     Missing values: 1.
     >>> table.X["crp"].tolist()
@@ -91,7 +94,7 @@ def read_table(
     """
     drop, keep, categorical = map(_as_list, (drop, keep, categorical))
     named = [str(column) for column in (label, groups, *categorical) if column is not None]
-    hints = Hints(decimal, header, worksheet, named)
+    hints = Hints(decimal, header, worksheet, encoding, named)
     file = read_grid(path, hints)
     sheet = None if samples is None else read_sheet(samples, hints)
     dropped = {at for column in drop for at in file.find(column)}

@@ -16,6 +16,7 @@ _ARFF_WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|"""
 _ARFF_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_ARFF_WORD}[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _ARFF_LEVEL = re.compile(rf"{_ARFF_WORD}[^\s,{{}}][^,{{}}]*")
 _ARFF_COMMENT = re.compile(r"(?<![^\r\n])[ \t]*%[^\r\n]*")
+_ESCAPE = re.compile(r"\\(.)")
 _GEO_BEGIN = re.compile(r"!series_matrix_table_begin[^\r\n]*\s*")
 _GEO_ANNOTATIONS = {"title", "geo_accession", "source_name_ch1", "organism_ch1", "platform_id"}
 
@@ -35,6 +36,9 @@ def read_arff(source: str, text: str, hints: Hints) -> Grid:
     nominal = {at: kind for at, (_, kind) in enumerate(attributes) if kind.startswith("{")}
     if text.find("%", start) > 0:
         text = text[:start] + _ARFF_COMMENT.sub("", text[start:])
+    quote = "'" if text.count("'", start) >= text.count('"', start) else '"'
+    if text.find("\\", start) > 0:  # CSV doubles a quote where ARFF escapes it.
+        text = text[:start] + _ESCAPE.sub(lambda at: at[1] * (1 + (at[1] == quote)), text[start:])
     first = next(lines_from(text, start))
     layout = Layout(
         source,
@@ -44,7 +48,7 @@ def read_arff(source: str, text: str, hints: Hints) -> Grid:
         line_at(text, start),
         Notation(missing=frozenset({"?", ""})),
         set(nominal),
-        quote="'" if text.count("'", start) >= text.count('"', start) else '"',
+        quote=quote,
     )
     grid = parse(text, layout)
     for at, kind in nominal.items():
@@ -55,7 +59,7 @@ def read_arff(source: str, text: str, hints: Hints) -> Grid:
 def _unquote(word: str) -> str:
     word = tidy(word)
     is_quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "'\""
-    return re.sub(r"\\(.)", r"\1", word[1:-1]).strip() if is_quoted else word
+    return _ESCAPE.sub(r"\1", word[1:-1]).strip() if is_quoted else word
 
 
 def _check_levels(grid: Grid, column: int, declaration: str) -> None:

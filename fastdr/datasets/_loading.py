@@ -8,6 +8,7 @@ import zlib
 from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from zipfile import BadZipFile
 
 import numpy as np
@@ -126,8 +127,12 @@ def _how_to_get(sources: list[Source], folder: Path) -> str:
 def _download(source: Source) -> bytes:
     from urllib.request import urlopen
 
-    with urlopen(source.url, timeout=_TIMEOUT_SECONDS) as response:
-        content = response.read(_MOST_BYTES)
+    try:
+        with urlopen(source.url, timeout=_TIMEOUT_SECONDS) as response:
+            content = response.read(_MOST_BYTES)
+    except HTTPError as error:
+        error.close()  # It holds the connection open.
+        raise
     if hashlib.sha256(content).hexdigest() != source.sha256:
         raise OSError("what arrived has the wrong SHA-256")
     return content

@@ -1,0 +1,129 @@
+"""Sample sheets, and new samples, are matched by name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fastdr import read_table
+from fastdr._files.new_samples import read_new
+
+GENES = "gene,symbol,m-1,m-2,m-3,m-4\ng1,A,1,2,3,4\ng2,B,5,6,7,8\ng1,C,9,10,11,12\n"
+SHEET = "mouse,genotype,batch\nm-3,ko,1\nm-1,wt,1\nm-4,ko,2\nm-2,wt,2\n"
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        SHEET,
+        SHEET.removeprefix("mouse,"),
+        SHEET.replace("m-", " M."),
+        SHEET.replace(",", ";") + "m-9;wt;3\n",
+        "Design\nExported,2024\n\n" + SHEET,
+        ",batch,genotype,mouse\n1,1,ko,m-3\n2,1,wt,m-1\n3,2,ko,m-4\n4,2,wt,m-2\n",
+    ],
+)
+def test_samples_in_columns(save, sheet):
+    table = read_table(save(GENES), "genotype", save(sheet, "sheet.csv"))
+    assert table.X.to_dict("list") == {
+        "g1": [1, 2, 3, 4],
+        "g2": [5, 6, 7, 8],
+        "g1.1": [9, 10, 11, 12],
+    }
+    assert table.y.to_dict() == {"m-1": "wt", "m-2": "wt", "m-3": "ko", "m-4": "ko"}
+    assert table.annotations.to_dict("list") == {"batch": ["1", "2", "1", "2"]}
+    assert list(table.left_out) == ["symbol"]
+
+
+def test_sheet_of_one_column_from_r(save):
+    sheet = save("genotype\nm-2,wt\nm-3,ko\nm-1,wt\nm-4,ko\n", "sheet.csv")
+    assert read_table(save(GENES), "genotype", sheet).y.tolist() == ["wt", "wt", "ko", "ko"]
+
+
+def test_samples_in_rows(save):
+    sheet = save("tag,y\n17,a\n4,b\n250,a\n", "sheet.csv")
+    table = read_table(save("tag,u,v\n4,1.5,2\n250,3.5,4\n17,5.5,6\n"), samples=sheet)
+    assert table.y.to_dict() == {"4": "b", "250": "a", "17": "a"}
+    assert table.X.columns.tolist() == ["u", "v"]
+
+
+def test_numbered_genes_and_samples(save):
+    genes = save("ID,1,2,3\n" + "".join(f"{i},{i}.1,{i}.2,{i}.3\n" for i in range(1, 9)))
+    table = read_table(genes, "y", save(",id,y\n1,3,c\n2,1,a\n3,2,b\n", "sheet.csv"))
+    assert table.y.tolist() == ["a", "b", "c"]
+    assert table.X["8"].tolist() == [8.1, 8.2, 8.3]
+
+
+def test_row_numbers_never_match(save, refused):
+    data = save(",id,u\n1,a,0.5\n2,b,1.5\n3,c,2.5\n")
+    refused(
+        "no row for 1 of.*'c'", read_table, data, "y", save(",id,y\n1,b,x\n2,a,z\n3,d,z\n", "s")
+    )
+    refused("no row for", read_table, data, "y", save(",y,w\n1,x,p\n2,z,p\n3,z,q\n", "s"))
+
+
+@pytest.mark.parametrize(
+    ("genes", "sheet", "message"),
+    [
+        (GENES, SHEET.replace("m-4", "m-5"), "no row for 1 of the 4 samples in table.csv: 'm-4'"),
+        (GENES, SHEET + "m-1,ko,1\n", "several rows for 'm-1'"),
+        (GENES.replace("m-4", "m-1"), SHEET, "several columns named 'm-1'"),
+        (GENES.replace(",7,", ",seven,"), SHEET, "line 3, column 'm-3': 'seven'"),
+        (GENES, SHEET.replace("genotype", "genotipe"), "Did you mean 'genotipe'"),
+    ],
+)
+def test_mismatches(save, refused, genes, sheet, message):
+    refused(message, read_table, save(genes), "genotype", save(sheet, "sheet.csv"))
+
+
+def test_drop_takes_columns_and_genes(save):
+    genes = save("Geneid,Length,m-1,m-2\ng1,900,1,2\ng2,700,3,4\nspike,50,5,6\n")
+    table = read_table(genes, "batch", save(SHEET, "sheet.csv"), drop=["Length", "spike"])
+    assert table.X.to_dict("list") == {"g1": [1, 2], "g2": [3, 4]}
+    assert table.left_out == {"Length": "dropped", "spike": "dropped"}
+
+
+def test_label_in_a_row(save, refused):
+    refused("sample sheet", read_table, save("gene,a,b\nclass,0,1\ng1,1.5,2.5\n"), "class")
+
+
+@pytest.fixture
+def trained(save):
+    return read_table(save("id,CD4,Cd4,sex,y\na,1,2,male,p\nb,3,4,female,q\nc,5,6,male,q\n"), "y")
+
+
+def test_new_samples_in_rows(save, trained):
+    text = "y;SEX;Cd4;extra;CD4;id\n?;Female;0,5;junk;7;n1\n;other;?;3;8;n2\n"
+    new = read_new(save(text, "new.csv"), trained)
+    assert new.columns.tolist() == ["CD4", "Cd4", "sex"]
+    assert new.index.tolist() == ["n1", "n2"]
+    np.testing.assert_array_equal(new.iloc[:, :2], [[7, 0.5], [8, np.nan]])
+    assert new["sex"].tolist() == ["female", "other"]
+    assert new["sex"].cat.categories.tolist() == ["female", "male", "other"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,n1\ng0,0\ng2,20\ng1,10\ng1.1,30\n",
+        "n1\ng1,10\ng2,20\ng1,30\n",
+        "symbol,gene,n1\nB,G2,20\nA,g1,10\nC,g1,30\n",
+        "id,g2,g1,g1\nn1,20,10,30\n",
+    ],
+)
+def test_one_new_sample_either_way(save, text):
+    table = read_table(save(GENES), "genotype", save(SHEET, "sheet.csv"))
+    new = read_new(save(text, "new.csv"), table)
+    assert new.to_dict("index") == {"n1": {"g1": 10, "g2": 20, "g1.1": 30}}
+
+
+def test_new_samples_without_a_header(save):
+    table = read_table(save("1.5,2,a\n3.5,4,b\n5.5,6,a\n"), -1)
+    expected = pd.DataFrame({"x0": [7.5], "x1": [8.0]})
+    pd.testing.assert_frame_equal(read_new(save("7.5,8\n", "new.csv"), table), expected)
+
+
+def test_new_samples_that_do_not_fit(save, refused, trained):
+    new = save("CD4,sex\n1,male\n2,male\n", "new.csv")
+    refused("new.csv lacks 1 of the 3 features of table.csv: 'Cd4'", read_new, new, trained)
+    new = save("CD4,Cd4,sex\n1,low,male\n2,high,male\n", "new.csv")
+    refused("line 2, column 'Cd4': 'low' is not a number", read_new, new, trained)
