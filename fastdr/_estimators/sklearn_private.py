@@ -45,3 +45,18 @@ def neighbor_targets(estimator: Any) -> Any:
 def set_output_count(estimator: Any, count: int) -> None:
     """Tell the inherited `get_feature_names_out` how many names to make."""
     estimator._n_features_out = count
+
+
+_valid_settings: set[tuple[Any, ...]] = set()
+
+
+def validate_parameters_once(estimator: Any) -> None:
+    """`validate_parameters` is much of a tiny fit, so plain settings that passed are remembered."""
+    values = [getattr(estimator, name) for name in estimator._parameter_constraints]
+    kinds = list(map(type, values))
+    plain = set(kinds) <= {bool, int, float, str, type(None)}
+    settings = (type(estimator), *kinds, *values) if plain else ()
+    if settings not in _valid_settings:
+        validate_parameters(estimator)
+        if plain and len(_valid_settings) < 1000:
+            _valid_settings.add(settings)
