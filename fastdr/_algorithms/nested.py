@@ -9,9 +9,10 @@ from fastdr._kernels.nested import LANES, POINTS, majorities, nested_nearest
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
 
-# Beyond this many points, screening and pruning each width apart beats one sweep that serves all.
-MOST_SWEPT_POINTS = 4000
-_DIFFERENCES_PER_SECOND = 3e10
+# The sweep's pace. Keeping one width's list costs a pair as much as this many columns do.
+_DIFFERENCES_PER_SECOND, _COLUMNS_PER_LIST = 3e10, 10
+# What the screened search needs for each width before it pays: a start, and packing each value.
+_START_SECONDS, _PACK_SECONDS = 7e-4, 2e-9
 
 
 def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: int) -> Array:
@@ -19,7 +20,9 @@ def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: in
 
     The tables are C-ordered float64, and the widths ascend.
     """
-    if len(points) > MOST_SWEPT_POINTS:
+    steps = len(points) * len(queries) * (widths[-1] + len(widths) * _COLUMNS_PER_LIST)
+    seconds = steps / _DIFFERENCES_PER_SECOND
+    if seconds > len(widths) * _START_SECONDS + len(points) * sum(widths) * _PACK_SECONDS:
         return np.stack([nearest(points[:, :w], queries[:, :w], k)[1] for w in widths], axis=1)
     points, queries, ends = frozen(points), frozen(queries), frozen(np.array(widths, np.int64))
     out = np.empty((len(queries), len(widths), k), np.int64)
@@ -33,8 +36,7 @@ def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: in
             points, queries[block], ends, panel, tile, best, found.view(np.int64), out[block]
         )
 
-    steps = len(points) * len(queries) * (widths[-1] + len(widths) * k)
-    spread(sweep, len(queries), steps / _DIFFERENCES_PER_SECOND, LANES)
+    spread(sweep, len(queries), seconds, LANES)
     return out
 
 

@@ -13,6 +13,7 @@ from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes
 from fastdr._estimators.columns import as_frame, as_numbers, find_levels
+from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, check_count, class_codes, label_codes
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
@@ -111,6 +112,7 @@ def compare(
     levels = find_levels(frame)
     values = as_numbers(X if frame is None else frame, levels, copy=True)
     classes, codes = class_codes(y, len(values))
+    _check_varies(values)
     group_names, units = None, np.arange(len(values))
     if groups is not None:
         group_names, units = label_codes(groups, len(values), "groups")
@@ -148,6 +150,16 @@ def _switch(value: Any, name: str, *others: str) -> bool | str:
     value = bool(value) if isinstance(value, np.bool_) else value
     check_choice(value, name, (True, False, *others))
     return value
+
+
+def _check_varies(values: Array) -> None:
+    if np.fmax.reduce(abs(values[0] - values[-1])) > 0:  # Nearly always, which spares a sweep.
+        return
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.isnan(low).all():
+        raise ValueError("X has no values: all are NaN.")
+    if not (high > low).any():
+        raise ValueError("Every feature of X is constant, so nothing tells the classes apart.")
 
 
 def _check_folds(study: Study) -> None:

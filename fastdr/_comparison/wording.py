@@ -36,7 +36,8 @@ def summary(result: Any) -> str:
     tied = f" ({result.n_tied} cells tie)" if result.n_tied > 1 else ""
     lines = [
         headline(result),
-        f"Largest class's share: {result.majority_share:.3f}. Raw features: {result.raw_score:.3f}.",
+        f"Largest class's share: {result.majority_share:.3f}. "
+        f"Raw features, at their best k: {result.raw_score:.3f}.",
         caveat(result),
         result.p_value
         and f"p = {result.p_value:.3g}, from {settings['n_permutations']:,} permutations.",
