@@ -54,7 +54,7 @@ class DenseLines:
         if n_threads == 1 or 8 * room**2 * n_threads <= PRIVATE_BYTES:
             sums, *others = (part for _, part in fill(0, self.size))
             for other in others:
-                sums += other
+                sums[: self.size, : self.size] += other[: self.size, : self.size]
         else:
             # Stripes of the triangle with equal areas. Within each, `accumulate` runs inline.
             shares = np.sqrt(np.arange(n_threads) / n_threads)
@@ -108,7 +108,9 @@ class DenseLines:
 
     def _panels(self, n_lines: int) -> Array:
         room = _rounded_up(min(n_lines, self.size), self.width)
-        return aligned_empty(room * PANEL_STEPS, self.dtype)
+        panels = aligned_empty(room * PANEL_STEPS, self.dtype)
+        panels.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
+        return panels
 
 
 def merged_moments(parts: list[Array]) -> Array:

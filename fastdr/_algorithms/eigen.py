@@ -1,23 +1,27 @@
 """Leading eigenpairs of symmetric matrices, and the sign rule for components."""
 
 import numpy as np
+from scipy.linalg.lapack import dsyevr
 
-from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
-from fastdr._machine.threads import thread_count
 
-# Below this many rows LAPACK gains less from threads than their spinning afterwards costs.
-THREADED_SIZE = 400
-
-
-def lapack_threads(size: int) -> int:
-    return thread_count() if size >= THREADED_SIZE else 1
+# Finding eigenvectors one by one pays for up to this share of them.
+FEW = 1 / 8
 
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
-    """The `count` largest eigenvalues in falling order, and their eigenvectors as columns."""
-    with blas_threads(lapack_threads(len(matrix))):
-        values, vectors = np.linalg.eigh(matrix)
+    """The `count` largest eigenvalues in falling order, and their eigenvectors as columns.
+
+    Reads the lower triangle. The caller limits LAPACK's threads.
+    """
+    size = len(matrix)
+    if 0 < count <= FEW * size:
+        values, vectors, found, _, failure = dsyevr(
+            matrix, range="I", lower=1, il=size - count + 1, iu=size, lwork=64 * size
+        )
+        if found == count and not failure:  # It can miss values in a tight cluster.
+            return values[:count][::-1], vectors[:, ::-1]
+    values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 

@@ -10,8 +10,9 @@ from fastdr._machine.memory import Array, require_memory
 
 # Vectors per step: a product with this many costs hardly more than reading the matrix.
 BLOCK = 8
-# For guessing at times: an eigendecomposition takes about this, times its size cubed.
-EIGH_SECONDS = 5e-10
+# For guessing at times: a large eigenproblem takes about this, times its size cubed,
+# and a small one that, times its size squared.
+EIGH_SECONDS, SMALL_EIGH_SECONDS = 6e-11, 5e-8
 
 
 class Operator(NamedTuple):
@@ -44,8 +45,8 @@ def lanczos(
     rng = np.random.default_rng(len(known))
     block = orthonormalised(rng.standard_normal((width, size)), known)
     # The new block is coupled to basis[recent:used] alone. Only the lower triangle is filled.
-    recent, used, unchecked = 0, 0, 0.0
-    for _ in range(max_steps):
+    recent = used = checked = 0
+    for step in range(1, max_steps + 1):
         new = slice(used, used + width)
         basis[new], image = block, operator.times(block)
         projected[new, new] = image @ block.T
@@ -53,12 +54,13 @@ def lanczos(
         recent, used = used, new.stop
         block = orthonormalised(image, everything[: len(known) + used])
         coupling = block @ image.T
-        full, unchecked = used + width > room, unchecked + operator.seconds
-        if full or (used >= count and unchecked > 4 * EIGH_SECONDS * used**3):
-            values, vectors = leading_eigenpairs(
-                projected[:used, :used], count + (room - count) // 3
-            )
-            leaks, unchecked = coupling @ vectors[new], 0.0
+        # Checking this often balances the cost of checks against that of needless steps.
+        check_steps = SMALL_EIGH_SECONDS * used**2 / operator.seconds
+        full = used + width > room
+        if full or (used >= count and (step - checked) ** 2 >= 2 * check_steps * step):
+            keep = count + (room - count) // 3
+            values, vectors = leading_eigenpairs(projected[:used, :used], keep)
+            leaks, checked = coupling @ vectors[new], step
             residuals = np.linalg.norm(leaks[:, :count], axis=0)
             if found := _converged(operator, values[:count], residuals, negligible):
                 return values[:found], vectors[:, :found].T @ basis[:used]

@@ -40,4 +40,4 @@ def reciprocals(deviations: Array) -> Array:
 def unit_scale(magnitudes: Any, dtype: Any = np.float64) -> Any:
     """Powers of two, so exact as factors, that bring magnitudes as near to 1 as `dtype` can."""
     limit = np.finfo(dtype).maxexp - 2
-    return np.ldexp(1.0, np.clip(-np.frexp(magnitudes)[1], -limit, limit))
+    return np.ldexp(1.0, -np.minimum(np.maximum(np.frexp(magnitudes)[1], -limit), limit))

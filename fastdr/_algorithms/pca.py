@@ -6,25 +6,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES
-from fastdr._algorithms.eigen import leading_eigenpairs, leading_signs
+from fastdr._algorithms.eigen import FEW, leading_signs
 from fastdr._algorithms.lanczos import orthonormalised
 from fastdr._algorithms.moments import column_moments, unit_scale
 from fastdr._algorithms.products import Centred
 from fastdr._algorithms.spectrum import REACH, Spectrum
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
+from fastdr._machine.threads import thread_count
 from fastdr._validation import check_finite
+
+# From this size on, LAPACK gains more from threads than their spinning afterwards costs.
+THREADED_SIZE = 400
 
 
 class Components(NamedTuple):
-    """`axes` and `scores` have the dtype of X; the rest is float64."""
+    """`axes`, `shares` and `scores` have the dtype of X; the rest is float64."""
 
     mean: Array
     # A unit row per component, whose largest loading is positive.
     axes: Array
     singular_values: Array
-    # The Frobenius norms of the centred, weighted data, and of what the components leave of it.
-    norm: float
+    # Each component's share of the variance.
+    shares: Array
+    # The Frobenius norm of what the components leave of the centred, weighted data.
     residual_norm: float
     scores: Array | None
 
@@ -36,6 +41,7 @@ def principal_components(
 
     `wanted` is a count up to min(X.shape), or a share of the variance that must be exceeded.
     """
+    size = min(X.shape)
     mean, deviations = column_moments(X)
     if not np.isfinite(deviations).all():
         check_finite(X)
@@ -50,21 +56,22 @@ def principal_components(
     Z = Centred(X, mean, weights * unit, dtype)
     # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
     total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
-    with blas_threads(1):
+    mostly_lapack = size >= THREADED_SIZE and (isinstance(wanted, float) or wanted > FEW * size)
+    with blas_threads(thread_count() if mostly_lapack else 1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)
         axes = spectrum.vectors.astype(dtype) if spectrum.tall else _far_axes(Z, spectrum)
         signs = leading_signs(axes)
         axes *= signs[:, None]
-        residual = _residual(Z, axes, total - spectrum.values.sum(), total)
+        residual = _residual(Z, axes, spectrum.rest)
     if not scores:
         found = None
     elif spectrum.tall:
         found = Centred(X, mean, weights, X.dtype).times(axes.T)
     else:
         found = np.ascontiguousarray(spectrum.vectors.T * (signs * singular / unit), X.dtype)
-    norms = math.sqrt(total) / unit, math.sqrt(residual) / unit
-    return Components(mean, axes.astype(X.dtype, copy=False), singular / unit, *norms, found)
+    axes, shares = axes.astype(X.dtype, copy=False), spectrum.shares(spectrum.values)
+    return Components(mean, axes, singular / unit, shares, math.sqrt(residual) / unit, found)
 
 
 def _far_axes(Z: Centred, spectrum: Spectrum) -> Array:
@@ -79,32 +86,15 @@ def _far_axes(Z: Centred, spectrum: Spectrum) -> Array:
     return axes
 
 
-def _residual(Z: Centred, axes: Array, difference: float, total: float) -> float:
-    """The sum of squares that the axes leave: the difference, unless it has lost its digits."""
-    if len(axes) == min(Z.shape) or len(axes) >= Z.shape[0] - 1:
+def _residual(Z: Centred, axes: Array, known: float | None) -> float:
+    """The sum of squares that the axes leave, measured unless it is known."""
+    if len(axes) >= min(Z.shape[0] - 1, Z.shape[1]):
         return 0.0
-    if difference >= REACH[Z.dtype.itemsize] * total:
-        return difference
+    if known is not None:
+        return known
     step, residual = max(1, BLOCK_BYTES // (64 * Z.shape[1])), 0.0
     for start in range(0, Z.shape[0], step):
         block = Z.toarray(slice(start, start + step))
         block -= block @ axes.T @ axes
         residual += float(np.vdot(block, block))
     return residual
-
-
-def gram_scores(gram: Array, train: Array, test: Array, count: int) -> tuple[Array, Array] | None:
-    """The scores of rows `train` and `test` on the components of the former, up to sign.
-
-    `gram` holds the products of all rows about any centre among them. The answer is None if it is
-    too coarse for `count` components, which `principal_components` must then find.
-    """
-    products = gram[:, train]
-    products -= products[train].mean(axis=0)
-    products -= products.mean(axis=1, keepdims=True)
-    with blas_threads(1):
-        values, vectors = leading_eigenpairs(products[train], count)
-        if not values[-1] > REACH[8] * max(values[0], gram.diagonal()[train].max()):
-            return None
-        singular = np.sqrt(values)
-        return vectors * singular, products[test] @ (vectors / singular)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.dense_products import merged_moments
+from fastdr._algorithms.sparse_structure import check_structure
 from fastdr._kernels.compressed import add_stored_moments, gather_rows, scatter_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
@@ -83,15 +84,7 @@ class SparseLines:
 def checked_sparse(X: Any) -> Any:
     """X as CSR or CSC whose indices stay inside it, with one entry at most in each place."""
     X = X if X.format in ("csr", "csc") else X.tocsr()
-    n_lines, length = X.shape if X.format == "csr" else X.shape[::-1]
-    ends = X.indptr
-    if not (
-        len(ends) == n_lines + 1
-        and 0 == ends[0] <= ends[-1] <= min(len(X.indices), len(X.data))
-        and (ends[1:] >= ends[:-1]).all()
-        and X.indices[: ends[-1]].view(f"u{X.indices.itemsize}").max(initial=0) < length
-    ):
-        raise ValueError(f"The indices of this sparse matrix do not fit its shape, {X.shape}.")
+    check_structure(X, "X")
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

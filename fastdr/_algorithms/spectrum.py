@@ -13,51 +13,68 @@ import numpy as np
 from fastdr._algorithms.eigen import leading_eigenpairs
 from fastdr._algorithms.lanczos import BLOCK, EIGH_SECONDS, Operator, basis_size, lanczos
 from fastdr._algorithms.products import Centred
-from fastdr._machine.memory import Array
+from fastdr._machine.memory import Array, require_memory
 
-# By bytes per number. A value this far below the rounding errors' source keeps 10 or 4 digits.
+# These three go by bytes per number. A value this far below the source of its rounding errors
+# keeps about 10 digits, or 4.
 REACH = {8: 1e-6, 4: 1e-3}
-# By bytes per number: a little above what rounding leaves in any solver's residuals.
+# The same for float64 work on a formed square, when the answer needs 7 digits, or 4.
+FAR_REACH = {8: 1e-9, 4: 1e-11}
+# A little above what rounding leaves in any solver's residuals.
 TOLERANCE = {8: 1e-13, 4: 5e-7}
 # What a square may take on top of half the data's size.
 SPARE_BYTES = 48e6
+# A spectrum that decays takes about this many steps, and one more for each pair.
+FEWEST_STEPS = 25
+# LAPACK is quicker than iterating on a square that is under this many times the basis.
+SQUARE_BASES = 6
+
+Pairs = tuple[Array, Array]
 
 
 class Spectrum:
     """Finds `values`, in falling order, and `vectors`, as rows.
 
     `wanted` is a count, or a share of `total`, the sum of all values, that must be exceeded.
+    `rest` is the sum of the values left out, or None if subtracting would lose its digits.
     """
 
     def __init__(self, Z: Centred, wanted: int | float, total: float) -> None:
         self.Z, self.wanted, self.total = Z, wanted, total
         self.tall, self.size = Z.shape[0] >= Z.shape[1], min(Z.shape)
         self.values, self.vectors = np.empty(0), np.empty((0, self.size))
-        # What the errors of the faintest pairs kept can leak into the later ones.
-        self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[Z.dtype.itemsize]
-        self.lines = Z.lines(columns=self.tall)
-        self.data = Operator(
-            partial(Z.times_square, columns=self.tall),
-            2 * self.lines.seconds(BLOCK),
-            TOLERANCE[Z.dtype.itemsize],
-            REACH[Z.dtype.itemsize],
-        )
+        self.rest: float | None = None
+        self.lines, precision = Z.lines(columns=self.tall), Z.dtype.itemsize
+        # What the errors of the faintest pairs kept can leak into later ones.
+        self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[precision]
+        times, seconds = partial(Z.times_square, columns=self.tall), 2 * self.lines.seconds(BLOCK)
+        self.data = Operator(times, seconds, TOLERANCE[precision], REACH[precision])
+
         if steps := self._steps_before_squaring():
             while self._missing() and (pairs := self._iterated(self.data, steps)):
                 self._keep(*pairs, self.data.reach)
         if self._missing():
             self._use_square()
         while self._missing():
-            self._keep(*self._solved(self.data), self.data.reach)
-        if isinstance(wanted, float):
-            count = np.count_nonzero(np.cumsum(self.values) <= wanted * total) + 1
-            self.values, self.vectors = self.values[:count], self.vectors[:count]
+            steps = self.size // BLOCK + self._steps_of_direct_solution(self.data)
+            pairs = self._iterated(self.data, steps) or self._solved_directly(self.data)
+            self._keep(*pairs, self.data.reach)
+        if self.rest is None and (rest := total - self.values.sum()) >= self.data.reach * total:
+            self.rest = rest
+
+    def shares(self, values: Array) -> Array:
+        """Of the total, in the data's dtype. Constant data has none: they are NaN."""
+        return (values / (self.total or math.nan)).astype(self.Z.X.dtype)
 
     def _missing(self) -> int:
         """How many more pairs to look for."""
         if not isinstance(self.wanted, float):
             return self.wanted - len(self.values)
-        return 0 if self.values.sum() > self.wanted * self.total else self.size - len(self.values)
+        enough = self._count_for_share(self.values) <= len(self.values)
+        return 0 if enough else self.size - len(self.values)
+
+    def _count_for_share(self, values: Array) -> int:
+        return int(np.count_nonzero(self.shares(values).cumsum() <= self.wanted)) + 1
 
     def _steps_before_squaring(self) -> int:
         """Iterating on the data may cost what the square would, if that is likely to be enough."""
@@ -67,47 +84,59 @@ class Spectrum:
         steps = int(self.lines.square_seconds() / saving)
         if square_bytes > self.lines.n_bytes / 2 + SPARE_BYTES:
             return steps + self.size
-        return steps if steps > 25 + self._missing() else 0
+        return steps if steps > FEWEST_STEPS + self._missing() else 0
+
+    def _steps_of_direct_solution(self, operator: Operator) -> int:
+        return math.ceil(EIGH_SECONDS * self.size**3 / operator.seconds)
 
     def _use_square(self) -> None:
-        square = self.Z.square(columns=self.tall)
-        operator = Operator(
-            lambda rows: _symmetric_product(rows, square),
-            square.nbytes * 4e-11 + 1e-4,
-            self.data.tolerance,
-            REACH[8],
-        )
-        coarse = False
-        while self._missing() and not coarse:
-            values, vectors = self._solved(operator, square)
-            # An entry's error is relative to its own two lines, however long the others are.
-            blur = self.data.reach * np.einsum("ij,ij,j->i", vectors, vectors, square.diagonal())
-            sharp = _leading(values >= blur)
-            coarse = (
-                self._keep(values[:sharp], vectors[:sharp], operator.reach) == sharp < len(values)
-            )
+        square, far = self.Z.square(columns=self.tall), FAR_REACH[self.Z.dtype.itemsize]
+        reach = REACH[8] if self.Z.dtype == np.float64 else far
+        times, seconds = partial(_symmetric_product, square), 1e-4 + square.nbytes * 4e-11
+        operator = Operator(times, seconds, self.data.tolerance, reach)
+        # An entry's error is relative to its own two lines, however long the others are, and a
+        # line that the pairs found account for can blur no later one.
+        lengths = square.diagonal()
+        unexplained = lengths * (1 - np.square(self.vectors).sum(axis=0))
+        while missing := self._missing():
+            pairs = None
+            if SQUARE_BASES * basis_size(missing) <= self.size:
+                pairs = self._iterated(operator, self._steps_of_direct_solution(operator))
+            values, vectors = pairs or self._solved_directly(operator, square)
+            explained = lengths * np.square(vectors)
+            after = unexplained - explained.cumsum(axis=0)
+            sharp = _leading(values >= self.data.reach * (after + explained).max(axis=1))
+            kept = self._keep(values[:sharp], vectors[:sharp], reach)
+            if kept == sharp < len(values) and self._missing():
+                return
+            unexplained = after[kept - 1]
+        rest = lengths.sum() - self.values.sum()
+        if rest >= max(self.data.reach * unexplained.sum(), far * self.total):
+            self.rest = rest
 
-    def _iterated(self, operator: Operator, steps: int) -> tuple[Array, Array] | None:
-        if 4 * basis_size(self._missing()) > self.size - len(self.values):
+    def _iterated(self, operator: Operator, steps: int) -> Pairs | None:
+        if 2 * basis_size(self._missing()) > self.size - len(self.values):
             return None
         return lanczos(operator, self._missing(), self.vectors, self.negligible, steps)
 
-    def _solved(self, operator: Operator, square: Array | None = None) -> tuple[Array, Array]:
-        """The next pairs: by iteration unless a direct solution proves to be quicker."""
-        direct_steps = self.size // BLOCK + EIGH_SECONDS / 4 * self.size**3 / operator.seconds
-        if pairs := self._iterated(operator, math.ceil(direct_steps)):
-            return pairs
+    def _solved_directly(self, operator: Operator, square: Array | None = None) -> Pairs:
+        require_memory(32 * self.size**2, f"Decomposing a {self.size:,} x {self.size:,} matrix")
         if square is not None and not len(self.values):
             values, vectors = leading_eigenpairs(square, self._missing())
             return values, vectors.T
-        rest = np.linalg.qr(self.vectors.T, "complete")[0].T[len(self.values) :]
-        values, vectors = leading_eigenpairs(operator.times(rest) @ rest.T, self._missing())
-        return values, vectors.T @ rest
+        others = np.linalg.qr(self.vectors.T, "complete")[0].T[len(self.values) :]
+        values, vectors = leading_eigenpairs(operator.times(others) @ others.T, self._missing())
+        return values, vectors.T @ others
 
     def _keep(self, values: Array, vectors: Array, reach: float) -> int:
+        """Add the pairs that are within reach of the first and are wanted, and count them."""
         values = np.maximum(values, 0)
-        top = values.max(initial=0)
-        count = _leading(values >= reach * top) if top > self.negligible else len(values)
+        count = len(values)
+        if count and values[0] > self.negligible:
+            count = _leading(values >= reach * values[0])
+        if isinstance(self.wanted, float):
+            enough = self._count_for_share(np.concatenate([self.values, values]))
+            count = min(count, enough - len(self.values))
         # Equal values from different rounds may differ in their last digits.
         self.values = np.minimum.accumulate(np.concatenate([self.values, values[:count]]))
         self.vectors = np.concatenate([self.vectors, vectors[:count]])
@@ -119,5 +148,7 @@ def _leading(flags: Array) -> int:
     return len(flags) if flags.all() else int(flags.argmin())
 
 
-def _symmetric_product(rows: Array, square: Array) -> Array:
+def _symmetric_product(square: Array, rows: Array) -> Array:
+    if len(rows) > BLOCK or len(square) < SQUARE_BASES * basis_size(0):
+        return rows @ square
     return Centred(square).transposed_times(rows.T, by_column=True).T

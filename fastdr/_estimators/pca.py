@@ -10,7 +10,7 @@ from sklearn import decomposition, get_config
 from fastdr._algorithms.pca import Components, principal_components
 from fastdr._algorithms.products import Centred
 from fastdr._estimators.base import DropIn, unless_handed_back
-from fastdr._estimators.sklearn_private import validate_parameters
+from fastdr._estimators.sklearn_private import validate_parameters_once
 from fastdr._machine.memory import Array
 from fastdr._validation import check_finite, is_sparse
 
@@ -93,7 +93,7 @@ class PCA(DropIn, decomposition.PCA):
         return self._whitened(scores)
 
     def _slow_option(self, X: Any) -> str | None:
-        validate_parameters(self)
+        validate_parameters_once(self)
         if self.n_components == "mle":
             return 'n_components="mle"'
         if self.svd_solver == "randomized":
@@ -112,15 +112,13 @@ class PCA(DropIn, decomposition.PCA):
         found = principal_components(X, self._wanted(X), scores=scores)
         singular, degrees = found.singular_values, X.shape[0] - 1
         left_out = min(X.shape) - len(singular)
-        # One sample has no variance, and constant data no shares of it: NaN, as in scikit-learn.
+        # The variances of one sample are NaN, as in scikit-learn.
         per_degree = 1 / math.sqrt(degrees) if degrees else math.nan
         self.n_samples_, self.n_components_ = X.shape[0], len(singular)
         self.mean_, self.components_ = found.mean.astype(X.dtype), found.axes
         self.singular_values_ = singular.astype(X.dtype)
         self.explained_variance_ = np.square(singular * per_degree).astype(X.dtype)
-        self.explained_variance_ratio_ = np.square(singular / (found.norm or math.nan)).astype(
-            X.dtype
-        )
+        self.explained_variance_ratio_ = found.shares
         noise = np.square(found.residual_norm * per_degree)
         self.noise_variance_ = X.dtype.type(noise / left_out) if left_out else 0.0
         return found

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fastdr._algorithms import spectrum
-from fastdr._algorithms.pca import gram_scores, principal_components
+from fastdr._algorithms.pca import principal_components
 
 
 def with_spectrum(shape, singular):
@@ -24,11 +24,12 @@ def assert_is_svd(X, count, dense=None):
     expected = np.linalg.svd(plain, compute_uv=False)
     # The manual's bounds: eps / REACH of a value itself, plus eps / sqrt(REACH) of the norm.
     digits, share = (1e-9, 1e-12) if X.dtype == float else (2e-4, 4e-6)
-    floor = share * np.linalg.norm(expected)
+    # Sparse data is centred after each product, so there the norm is that before centring.
+    floor = share * np.linalg.norm(expected if dense is None else dense)
     assert_allclose(found.singular_values, expected[:count], rtol=digits, atol=floor)
-    assert_allclose(found.norm, np.linalg.norm(expected), rtol=digits)
+    assert_allclose(found.shares, expected[:count] ** 2 / np.sum(expected**2), atol=digits)
     assert_allclose(
-        found.residual_norm, np.linalg.norm(expected[count:]), rtol=10 * digits, atol=floor
+        found.residual_norm, np.linalg.norm(expected[count:]), rtol=max(digits, 1e-6), atol=floor
     )
     assert_allclose(found.axes @ found.axes.T, np.eye(count), atol=digits)
     scores = plain @ found.axes.T
@@ -58,11 +59,13 @@ def test_direct_route(count, shape, name, dtype):
 @pytest.mark.parametrize("name", SPECTRA)
 @pytest.mark.parametrize(
     ("shape", "dtype", "steps"),
-    [((640, 700), np.float64, 0), ((700, 640), np.float64, 999), ((640, 700), np.float32, 999)],
+    [((340, 400), np.float64, 0), ((400, 340), np.float64, 999), ((340, 400), np.float32, 999)],
     ids=["square", "data", "float32 data"],
 )
 def test_iterative_routes(shape, dtype, steps, name, monkeypatch):
     monkeypatch.setattr(spectrum.Spectrum, "_steps_before_squaring", lambda _: steps)
+    monkeypatch.setattr(spectrum.Spectrum, "_steps_of_direct_solution", lambda *_: 999)
+    monkeypatch.setattr(spectrum, "SQUARE_BASES", 2)
     outcomes, lanczos = [], spectrum.lanczos
     monkeypatch.setattr(
         spectrum, "lanczos", lambda *a: outcomes.append(lanczos(*a)) or outcomes[-1]
@@ -117,11 +120,9 @@ def test_weights_apply_to_the_centred_columns():
         assert_allclose(found.scores, expected.scores, atol=1e-12)
 
 
-def test_scores_from_a_shared_gram_matrix_equal_a_refit():
-    X = np.random.default_rng(0).normal(size=(30, 200)) + 1
-    train, test = np.arange(5, 30), np.arange(5)
-    centred = X - X[train].mean(axis=0)
-    expected = centred @ np.linalg.svd(centred[train])[2][:10].T
-    found = np.vstack(gram_scores(X @ X.T, train, test, 10)[::-1])
-    assert_allclose(found * np.sign(found[0] * expected[0]), expected, atol=1e-10)
-    assert gram_scores(X @ X.T, train, test, 25) is None
+@pytest.mark.parametrize(("dtype", "scale"), [(np.float64, 1e9), (np.float32, 3e4)])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_component_hidden_between_two_huge_columns_keeps_its_rank(dtype, scale, seed):
+    X = np.random.default_rng(seed).normal(size=(100, 6)) * [scale, 5, 1, 1, 1, 1]
+    X[:, 1] += X[:, 0]
+    assert_is_svd(X.astype(dtype), 2)

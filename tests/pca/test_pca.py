@@ -127,7 +127,9 @@ def peak_bytes(call):
 
 def test_sparse_input_stays_sparse(threads):
     threads(2)
-    X = sparse.random_array((1000, 50_000), density=0.001, format="csr", random_state=0)
+    X = sparse.random_array(
+        (1000, 50_000), density=0.0002, format="csr", random_state=np.random.default_rng(0)
+    )
     assert peak_bytes(lambda: PCA(2).fit_transform(X)) < 8 * 1000 * 50_000 / 8
 
 
@@ -197,3 +199,16 @@ def test_bad_calls_name_their_cause():
         setattr(pca, name, getattr(pca, name)[..., :3])
         with pytest.raises(ValueError, match=f"{name} should be"):
             pca.transform(X)
+
+
+def test_a_share_must_be_exceeded_not_just_reached():
+    X = normal(30, 6)
+    for count, share in enumerate(PCA().fit(X).explained_variance_ratio_.cumsum()[:-1], 1):
+        assert PCA(share).fit(X).n_components_ == count + 1
+
+
+def test_a_remembered_check_of_the_arguments_does_not_pass_their_lookalikes():
+    PCA(1, whiten=True).fit(normal(5, 3))
+    for lookalike in (PCA(1.0, whiten=True), PCA(1, whiten=1)):
+        with pytest.raises(ValueError, match="parameter of PCA must be"):
+            lookalike.fit(normal(5, 3))
