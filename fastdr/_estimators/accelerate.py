@@ -74,7 +74,7 @@ def _is_sklearns(value: Any) -> bool:
 
 
 def _parts(value: Any, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
-    """Everything inside containers and meta-estimators, once each, with the names that lead to it."""
+    """All that containers and meta-estimators hold, once each, with the names that lead to it."""
     seen = set() if seen is None else seen
     if id(value) in seen:
         return

@@ -53,8 +53,8 @@ class AchlioptasProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
     >>> import fastdr
     >>> projection = fastdr.AchlioptasProjection(3, random_state=0)
     >>> projection.fit_transform([[1, 2, 3, 4, 5, 6], [0, 0, 0, 1, 0, 0]])
-    array([[4., 10., 4.],
-           [1., 0., 1.]])
+    array([[ 4., -1.,  4.],
+           [ 1.,  0.,  0.]])
     >>> projection.components_[1]
     array([-1.,  1.,  1.,  0., -1.,  0.])
     """

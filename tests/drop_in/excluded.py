@@ -8,5 +8,5 @@ A key is a test's name, or that of one case such as "test_name[auto]".
 EXCLUDED = {
     "test_pca_svd_solver_auto": "private state: reads _fit_svd_solver",
     "test_auto_algorithm": "private state: reads _fit_method",
-    "test_k_and_radius_neighbors_duplicates": "ties: of equal rows 0 and 1, expects 1 to be nearest",
+    "test_k_and_radius_neighbors_duplicates": "ties: expects row 1 before its equal, row 0",
 }
