@@ -23,7 +23,7 @@ CANCELLED = 1e-3
 # Within-class scatter below this share of a feature's total is the rounding of its class means.
 ROUNDING = 1e-22
 # Square matrices alive at once, for the memory estimate.
-N_SQUARES = 6
+N_SQUARES = 10
 
 
 class Discriminants(NamedTuple):

@@ -31,7 +31,7 @@ class _Components(NamedTuple):
 
     @property
     def variances(self) -> Array:
-        return (self.loadings**2).sum(axis=0)
+        return np.einsum("ij,ij->j", self.loadings, self.loadings)
 
     def ranked(self, codes: Array | None, count: int | None = None) -> "_Components":
         merits = self.variances if codes is None else correlation_ratios(self.scores, codes)
@@ -120,7 +120,9 @@ class CorrelationPCA(LinearComponents):
         X = self._training_data(X)
         count = self._count(*X.shape)
         codes = class_codes(y, X.shape[0])[1] if self.rank_by == "class" else None
-        found = self._candidates(X, count).ranked(codes, count)
+        found = self._candidates(X, count)
+        if codes is not None:
+            found = found.ranked(codes, count)
         if self.rotation:
             found = found.rotated().ranked(codes)
         self.loadings_, self.explained_variance_ = found.loadings, found.variances
@@ -157,7 +159,8 @@ class CorrelationPCA(LinearComponents):
         if asked in RULES:
             least = 1 + 2 * math.sqrt((n_varying - 1) / (X.shape[0] - 1)) * (asked == "saporta")
         size = max(1, int(np.count_nonzero(variances > least)))
-        axes = (found.axes[:size] * (self.scale_ > 0)).T.astype(np.float64)
+        axes = found.axes[:size].T.astype(np.float64, copy=False)
+        axes[self.scale_ == 0] = 0
         scores = np.empty((0, size)) if found.scores is None else found.scores[:, :size]
         return _Components(axes, axes * np.sqrt(variances[:size]), scores)
 
