@@ -97,16 +97,13 @@ def _independent(cross: Array) -> tuple[Array, Array]:
 
 def _follow_y(found: Deflation, y: Standardised, n_components: int) -> None:
     """Add components while Y'X is more than rounding error."""
-    size, floor = found.remaining(), ROUNDING * found.first_size(y)
-    while found.count < n_components and size > floor and found.add(_leading_mix(found.cross)):
+    size, floor = found.remaining, ROUNDING * found.first_size(y)
+    while found.count < n_components and size > floor and found.add(_leading_mix(found.inner)):
         if isinstance(found.route, Gram):  # Here rounding errors shrink along with Y'X.
             floor = max(GRAM_ROUNDING * size, VANISHING)
-        size = found.remaining()
+        size = found.remaining
 
 
-def _leading_mix(cross: Array) -> Array:
-    """The leading left singular vector."""
-    size = len(cross)
-    if size == 1:
-        return np.ones(1)
-    return lapack.dsyevr(cross.dot(cross.T), range="I", il=size, iu=size)[1][:, 0]
+def _leading_mix(inner: Array) -> Array:
+    """The leading eigenvector."""
+    return lapack.dsyevr(inner, range="I", il=len(inner), iu=len(inner))[1][:, 0]

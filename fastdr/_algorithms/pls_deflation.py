@@ -12,7 +12,13 @@ import numpy as np
 from fastdr._algorithms.moments import column_moments, reciprocals
 from fastdr._algorithms.pls_routes import Sweeps
 from fastdr._algorithms.products import Centred
-from fastdr._kernels.pls import PADDING, begin_component, finish_component, weighted_squares
+from fastdr._kernels.pls import (
+    PADDING,
+    begin_component,
+    finish_component,
+    measure,
+    weighted_squares,
+)
 from fastdr._machine.memory import Array, aligned_empty, require_memory
 from fastdr._validation import check_finite
 
@@ -38,7 +44,7 @@ class Standardised:
         self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]
         self.Z = Centred(X, self.mean, varies / (self.scale * self.unit), np.float64)
         self.lengths = deviations * self.Z.weights * math.sqrt(X.shape[0] - 1)
-        self.squares = self.lengths @ self.lengths
+        self.squares = np.square(self.lengths).sum()
 
     def noise(self) -> Array:
         """About the length of what rounding has added to each column of Z."""
@@ -74,6 +80,9 @@ class Deflation:
             self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
         elif type(route) is Sweeps:
             self._least[: self.width] = x.noise()
+        # SS' for the deflated S = Y'X, and the size of S with each feature at length 1.
+        self.inner = np.empty((n_responses, n_responses))
+        self.remaining = measure(self.cross, self._inverse_lengths, self.inner)
 
     def _zeros(self, n_rows: int) -> Array:
         shape = n_rows, -(-self.width // PADDING) * PADDING
@@ -82,13 +91,9 @@ class Deflation:
         zeros.fill(0)
         return zeros
 
-    def remaining(self) -> float:
-        """The size of the deflated Y'X with each feature at length 1, as its rounding errors are."""
-        return math.sqrt(weighted_squares(self.cross, 0, len(self.cross), self._inverse_lengths))
-
     def first_size(self, y: Standardised) -> float:
         """What the rounding errors of Y'X are a share of, even if it starts at almost nothing."""
-        return max(self.remaining(), math.sqrt(y.squares * self.width / y.Z.shape[0]))
+        return max(self.remaining, math.sqrt(y.squares * self.width / y.Z.shape[0]))
 
     def add(self, mix: Array) -> bool:
         """Take the component along `mix @ cross`, unless X has nothing left in that direction."""
@@ -98,7 +103,7 @@ class Deflation:
         weights, loadings, basis = self._weights, self._loadings, self._basis
         begin_component(cross, mix, basis, loadings, weights, a, nipals)
         squares = self.route.product(weights[a, : self.width], loadings[a, : self.width])
-        if not squares > weighted_squares(weights, a, a + 1, self._least):
+        if not squares > weighted_squares(weights, a, self._least):
             if self.route.least_share:
                 raise ImpreciseRoute
             self._vectors[:, a] = 0
@@ -106,6 +111,7 @@ class Deflation:
         finish_component(cross, basis, loadings, self.y_loadings, weights, a, nipals, squares)
         self._squares[a] = squares
         self.count += 1
+        self.remaining = measure(cross, self._inverse_lengths, self.inner)
         return True
 
     def add_unrelated(self, direction: Array) -> bool:

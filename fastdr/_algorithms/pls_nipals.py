@@ -54,7 +54,7 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
     x, y = Standardised(X, scale), Standardised(Y, scale, "y")
     responses = y.Z.toarray()
     with blas_threads(1):
-        for route in routes(x.Z, x.lengths, n_components):
+        for route in routes(x.Z, x.lengths, n_components, keep_scores=True):
             with suppress(ImpreciseRoute):
                 found = Deflation(route, x, route.cross(responses), n_components, nipals=True)
                 n_iter = _follow_y(found, y, n_components, max_iter, tol)
@@ -66,7 +66,7 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
         signs = leading_signs(weights)
         vectors *= signs[:, None]
         y_loadings = found.y_loadings.T * signs
-        x_scores = route.scores(found.weights * (signs * x.unit)[:, None])
+        x_scores = route.scores(found.weights, signs * x.unit)
         y_scores = _y_scores(responses, x_scores, y_loadings, x.unit)
         y_loadings *= y.unit / x.unit
         return Nipals(
@@ -89,11 +89,10 @@ def _follow_y(
     found: Deflation, y: Standardised, n_components: int, max_iter: int, tol: float
 ) -> list[int]:
     """Add components while Y'X is more than rounding error. Returns their iteration counts."""
-    cross, n_iter = found.cross, []
-    work = np.zeros((4, len(cross)))
+    n_iter, work = [], np.zeros((4, len(found.inner)))
     floor = USED_UP * found.first_size(y)
-    while found.count < n_components and found.remaining() > floor:
-        steps = power_iterations(cross.dot(cross.T), work, max_iter, tol)
+    while found.count < n_components and found.remaining > floor:
+        steps = power_iterations(found.inner, work, max_iter, tol)
         if not found.add(work[0]):
             break
         n_iter.append(steps)

@@ -3,6 +3,7 @@
 That is Y'Z once, and for each component t't and Z't, where t = Z @ weights.
 """
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.linalg import lapack
 from fastdr._algorithms.blocks import BYTES_PER_SECOND
 from fastdr._algorithms.products import Centred
 from fastdr._kernels.pls_sweep import ROWS, sweep
-from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import accumulate
 
 # Squaring X takes about as long as one sweep for each this many of its shorter side.
@@ -28,39 +29,31 @@ class Sweeps:
     # A score with less than this share of its features' variance is beyond the route.
     least_share = 0.0
 
-    def __init__(self, Z: Centred, lengths: Array) -> None:
+    def __init__(self, Z: Centred, lengths: Array, keep_scores: bool = False) -> None:
         self.Z = Z
         # The length of each column of the matrix that the route works in.
         self.lengths = lengths
+        self._scores: deque[Array] = deque(maxlen=None if keep_scores else 0)
 
     def cross(self, Y: Array) -> Array:
-        return self.Z.transposed_times(Y).T
+        return self.Z.transposed_times(Y, by_column=True).T
 
     def product(self, weights: Array, loading: Array) -> float:
         """Put Z't in `loading` and return t't."""
-        Z = self.Z
-        if not _can_fuse(Z):
-            scores = Z.times(weights[:, None])
-            loading[:] = Z.transposed_times(scores)[:, 0]
-            return float(np.vdot(scores, scores))
-        X, centre, weights = frozen(Z.X), frozen(Z.centre), frozen(weights * Z.weights)
-        squares: dict[int, float] = {}
+        if _can_fuse(self.Z):
+            scores = _fused_products(self.Z, weights, loading)
+        else:
+            scores = self.Z.times(weights[:, None])[:, 0]
+            loading[:] = self.Z.transposed_times(scores[:, None])[:, 0]
+        self._scores.append(scores)
+        return scores.dot(scores)
 
-        def new_sums() -> Array:
-            sums = aligned_empty(len(loading), np.float64)
-            sums.fill(0)
-            return sums
-
-        def add_rows(sums: Array, start: int, stop: int) -> None:
-            squares[start] = sweep(X, centre, weights, sums, start, stop)
-
-        parts = accumulate(add_rows, new_sums, len(X), X.nbytes / BYTES_PER_SECOND / 2, ROWS)
-        np.multiply(sum(parts[1:], parts[0]), Z.weights, out=loading)
-        return sum(squares[start] for start in sorted(squares))
-
-    def scores(self, weights: Array) -> Array:
-        """Z @ weights.T."""
-        return self.Z.times(weights.T)
+    def scores(self, weights: Array, factors: Array) -> Array:
+        """Z @ weights.T * factors, where `weights` are those given to `product`, then zeros."""
+        scores = np.zeros((len(weights), self.Z.shape[0]))
+        for a in np.flatnonzero(weights.any(axis=1)):
+            np.multiply(self._scores.popleft(), factors[a], out=scores[a])
+        return scores.T
 
     def over_features(self, vectors: Array) -> Array:
         """The route's row vectors with an entry per feature, as a new array."""
@@ -78,6 +71,9 @@ class Scatter(Sweeps):
 
     def product(self, weights: Array, loading: Array) -> float:
         return weights.dot(self.scatter.dot(weights, loading))
+
+    def scores(self, weights: Array, factors: Array) -> Array:
+        return self.Z.times(weights.T * factors)
 
 
 class Gram(Sweeps):
@@ -97,9 +93,9 @@ class Gram(Sweeps):
     def product(self, weights: Array, loading: Array) -> float:
         return weights.dot(self.factor.dot(weights).dot(self.factor, loading))
 
-    def scores(self, weights: Array) -> Array:
+    def scores(self, weights: Array, factors: Array) -> Array:
         scores = np.empty((len(self.order), len(weights)))
-        scores[self.order] = self.factor @ weights.T
+        scores[self.order] = self.factor @ weights.T * factors
         return scores
 
     def over_features(self, vectors: Array) -> Array:
@@ -108,7 +104,9 @@ class Gram(Sweeps):
         return self.Z.transposed_times(mixes - mixes.sum(axis=0) / len(mixes), by_column=True).T
 
 
-def routes(Z: Centred, lengths: Array, n_components: int) -> Iterator[Sweeps]:
+def routes(
+    Z: Centred, lengths: Array, n_components: int, keep_scores: bool = False
+) -> Iterator[Sweeps]:
     """The routes to try, quickest first."""
     short, long = sorted(Z.shape)
     n_sweeps = n_components * (1 if _can_fuse(Z) else 2)
@@ -124,8 +122,23 @@ def routes(Z: Centred, lengths: Array, n_components: int) -> Iterator[Sweeps]:
             triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least, lower=1, overwrite_a=1)
             if rank >= short - 1:
                 yield Gram(Z, triangle, pivots - 1)
-    yield Sweeps(Z, lengths)
+    yield Sweeps(Z, lengths, keep_scores)
 
 
 def _can_fuse(Z: Centred) -> bool:
     return Z.dense and Z.X.flags.c_contiguous
+
+
+def _fused_products(Z: Centred, weights: Array, loading: Array) -> Array:
+    """Put Z't in `loading` and return t."""
+    X, scores = Z.X, np.empty(Z.shape[0])
+    arguments = frozen(X), frozen(Z.centre), frozen(weights * Z.weights), scores
+    sums, *others = accumulate(
+        lambda sums, start, stop: sweep(*arguments, sums, start, stop),
+        lambda: np.zeros(len(loading)),
+        len(X),
+        X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
+        ROWS,
+    )
+    np.multiply(sum(others, sums), Z.weights, out=loading)
+    return scores

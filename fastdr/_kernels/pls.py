@@ -49,32 +49,42 @@ def finish_component(
     if not nipals:
         _add(basis, a, 1.0, loadings, a)
         for _ in range(2):  # Once leaves too much when the loading lies close to the basis.
-            project_out(basis, a, a + 1, basis, a)
+            _project_out(basis, a, a + 1, basis, a)
         _normalise(basis, a)
         for j in range(len(cross)):
             _add(cross, j, -_dot(cross, j, basis, a), basis, a)
     # What rounding left along the basis would otherwise grow as `cross` shrinks.
-    project_out(cross, 0, len(cross), basis, a + 1)
+    _project_out(cross, 0, len(cross), basis, a + 1)
+
+
+@kernel
+def measure(cross: Array, factors: Array, inner: Array) -> float:
+    """Set `inner` to `cross @ cross.T`, and return the norm of `cross * factors`."""
+    weighted = 0.0
+    for i in range(len(cross)):
+        weighted += weighted_squares(cross, i, factors)
+        for j in range(i + 1):
+            inner[i, j] = inner[j, i] = _dot(cross, i, cross, j)
+    return math.sqrt(weighted)
+
+
+@kernel
+def weighted_squares(vectors: Array, row: int, factors: Array) -> float:
+    """The sum of squares of `vectors[row] * factors`."""
+    lanes, width = vec.lanes(vectors, 4), vectors.shape[1]
+    sums = vec.zeros(vectors, lanes, 1)
+    for at in range(0, width, lanes):
+        part = vec.load(vectors, row * width + at, lanes) * vec.load(factors, at, lanes)
+        sums = vec.fma(part, part, sums)
+    return vec.total(sums)
 
 
 @inline
-def project_out(vectors: Array, start: int, stop: int, basis: Array, count: int) -> None:
+def _project_out(vectors: Array, start: int, stop: int, basis: Array, count: int) -> None:
     """Make some rows orthogonal to the first `count` rows of an orthonormal basis."""
     for b in range(count - 1, -1, -1):
         for row in range(start, stop):
             _add(vectors, row, -_dot(vectors, row, basis, b), basis, b)
-
-
-@kernel
-def weighted_squares(vectors: Array, start: int, stop: int, factors: Array) -> float:
-    """The sum of squares of some rows, after multiplying each column by its factor."""
-    lanes, width = vec.lanes(vectors, 4), vectors.shape[1]
-    sums = vec.zeros(vectors, lanes, 1)
-    for row in range(start, stop):
-        for at in range(0, width, lanes):
-            part = vec.load(vectors, row * width + at, lanes) * vec.load(factors, at, lanes)
-            sums = vec.fma(part, part, sums)
-    return vec.total(sums)
 
 
 @inline

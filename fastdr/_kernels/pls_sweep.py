@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
@@ -13,57 +11,48 @@ ROWS = 4
 
 
 @kernel
-def sweep(X: Array, centre: Array, weights: Array, loading: Array, start: int, stop: int) -> float:
-    """For some rows Z of X - centre, and t = Z @ weights: add t @ Z to `loading`, return t @ t.
+def sweep(
+    X: Array, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
+) -> None:
+    """For some rows Z of X - centre: set `scores` to Z @ weights, and add scores @ Z to `loading`.
 
-    Each group of rows is scored as it arrives from memory while the group before it, still in
-    the cache, is added to the loading. Arithmetic is in float64.
+    A group of rows is scored, then added to the loading while it is still in the cache. Each half
+    of that work prefetches half of the next group. Arithmetic is in float64.
     """
     width, lanes = X.shape[1], vec.lanes(centre, 1)
-    whole = width - width % lanes
-    previous = vec.zeros(np.int64, ROWS, 1) + start * width
-    scores, squares = (0.0, 0.0, 0.0, 0.0), 0.0
-    for row in range(start, stop + ROWS, ROWS):
+    whole, rest = width - width % lanes, width % lanes
+    for row in range(start, stop, ROWS):
         # The last row stands in for those beyond it, with a score of 0.
-        current = vec.minimum(vec.iota(np.int64, ROWS) + row, stop - 1) * width
-        sums = vec.zeros(centre, lanes, ROWS)
+        starts = vec.minimum(vec.iota(row, ROWS) + row, stop - 1) * width
+        ahead = (row + ROWS) * width
+        sums = vec.load_first(weights, whole, lanes, rest) * _tile(X, starts, centre, whole, rest)
         for at in range(0, whole, lanes):
-            sums = _step(X, centre, weights, loading, previous, scores, current, sums, at, lanes)
-        rest = width - whole
-        sums = _step(X, centre, weights, loading, previous, scores, current, sums, whole, rest)
-        scores = (
-            vec.total(sums[0]) if row < stop else 0.0,
-            vec.total(sums[1]) if row + 1 < stop else 0.0,
-            vec.total(sums[2]) if row + 2 < stop else 0.0,
-            vec.total(sums[3]) if row + 3 < stop else 0.0,
+            vec.prefetch(X, vec.strided(ahead + at, width, 2))
+            sums = vec.fma(_tile(X, starts, centre, at, lanes), vec.load(weights, at, lanes), sums)
+        vec.store_first(scores, row, vec.row_sums(sums), stop - row)
+        group = (
+            scores[row],
+            scores[row + 1] if row + 1 < stop else 0.0,
+            scores[row + 2] if row + 2 < stop else 0.0,
+            scores[row + 3] if row + 3 < stop else 0.0,
         )
-        for score in scores:
-            squares += score * score
-        previous = current
-    return squares
+        for at in range(0, whole, lanes):
+            vec.prefetch(X, vec.strided(ahead + 2 * width + at, width, 2))
+            _add_rows(loading, group, _tile(X, starts, centre, at, lanes), at, lanes)
+        _add_rows(loading, group, _tile(X, starts, centre, whole, rest), whole, rest)
 
 
 @inline
-def _step(
-    X: Array,
-    centre: Array,
-    weights: Array,
-    loading: Array,
-    previous: Any,
-    scores: Any,
-    current: Any,
-    sums: Any,
-    at: int,
-    count: int,
-) -> Any:
-    """One vector of columns, `count` of them real."""
+def _tile(X: Array, starts: Any, centre: Array, at: int, count: int) -> Any:
+    """`count` centred columns of a group of rows, then zeros."""
     lanes = vec.lanes(centre, 1)
-    middle = vec.load_first(centre, at, lanes, count)
-    old = vec.cast(vec.load_first(X, vec.offsets(previous, at), lanes, count), centre) - middle
-    total = vec.fma(old[0], scores[0], vec.load_first(loading, at, lanes, count))
-    total = vec.fma(
-        old[3], scores[3], vec.fma(old[2], scores[2], vec.fma(old[1], scores[1], total))
-    )
-    vec.store_first(loading, at, total, count)
-    new = vec.cast(vec.load_first(X, vec.offsets(current, at), lanes, count), centre) - middle
-    return vec.fma(new, vec.load_first(weights, at, lanes, count), sums)
+    values = vec.cast(vec.load_first(X, vec.offsets(starts, at), lanes, count), centre)
+    return values - vec.load_first(centre, at, lanes, count)
+
+
+@inline
+def _add_rows(loading: Array, scores: Any, tile: Any, at: int, count: int) -> None:
+    total = vec.fma(tile[0], scores[0], vec.load_first(loading, at, vec.lanes(loading, 1), count))
+    total = vec.fma(tile[1], scores[1], total)
+    total = vec.fma(tile[2], scores[2], total)
+    vec.store_first(loading, at, vec.fma(tile[3], scores[3], total), count)

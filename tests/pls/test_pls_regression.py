@@ -126,6 +126,13 @@ def test_extreme_magnitudes(factor, scale, route, problem):
     assert_same(model.predict(X * factor) / factor, Original(4, scale=scale).fit(X, y).predict(X))
 
 
+def test_one_huge_feature_does_not_hide_the_others(route, problem):
+    X, y = problem(50, 8, 2)
+    X[:, 0] *= 1e12
+    scores = PLSRegression(8, scale=False).fit(X, y).transform(X)
+    assert_allclose(np.corrcoef(scores.T), np.eye(8), atol=1e-11)
+
+
 def test_state_moves_both_ways(problem):
     X, y = problem(30, 8, 2)
     X = pd.DataFrame(X).add_prefix("x")
