@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._kernels.column_order import ROW, pack_keys
+from fastdr._kernels.column_order import ROW, TILE, pack_keys, transpose
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import thread_count
 
 SECONDS_PER_CELL = 4e-9
 # Smaller blocks fit the level 2 cache better, but leave threads waiting for the GIL between them.
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 100_000
 # A tall table gives up its columns in slabs this wide, to use whole cache lines, and in steps of
 # so many rows that those lines stay in the cache until they are used up.
 _SLAB_COLUMNS, _STEP_ROWS = 24, 512
@@ -78,7 +78,7 @@ def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
     per_slab = math.ceil(n_columns / n_slabs)  # So that the threads finish together.
 
     def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
-        slab = _transposed(X[:, start : start + per_slab], buffers)
+        slab = _transposed(X, start, min(per_slab, n_columns - start), buffers)
         for first in range(0, len(slab), per_block):
             columns = slab[first : first + per_block]
             where = np.arange(start + first, start + first + len(columns))
@@ -102,13 +102,19 @@ def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
     return loaders
 
 
-def _transposed(X: Array, buffers: Buffers) -> Array:
-    if X.dtype == np.float64 and X.flags.f_contiguous:
-        return X.T
-    columns = buffers.empty("columns", np.float64, *X.shape[::-1])
-    step = max(_STEP_ROWS, _SLAB_COLUMNS * _STEP_ROWS // X.shape[1])
+def _transposed(X: Array, first: int, count: int, buffers: Buffers) -> Array:
+    """That many columns from `first` on, as contiguous rows of float64."""
+    part = X[:, first : first + count].T
+    if X.dtype == np.float64 and part.flags.c_contiguous:
+        return part
+    if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and count >= TILE:
+        columns = buffers.empty("columns", np.float64, math.ceil(count / TILE) * TILE, len(X))
+        transpose(frozen(X), first, columns)
+        return columns[:count]
+    columns = buffers.empty("columns", np.float64, count, len(X))
+    step = max(_STEP_ROWS, _SLAB_COLUMNS * _STEP_ROWS // count)
     for start in range(0, len(X), step):
-        columns[:, start : start + step] = X[start : start + step].T
+        columns[:, start : start + step] = part[:, start : start + step]
     return columns
 
 

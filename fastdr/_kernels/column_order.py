@@ -4,16 +4,35 @@ Weights let one form serve all callers. A row outside the training fold weighs 0
 stands for all the rows of a class that share a count or a sparse column's implicit zero.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastdr._machine import vectors as vec
+from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 ROW = np.dtype([("label", np.uint32), ("weight", np.uint32)], align=True)
 ENTRY = np.dtype([("value", np.float64), *ROW.descr], align=True)
 
+TILE = VECTOR_BYTES // 8
+# A counter that began at a literal 0 would make Numba compile each function given it twice.
+ZERO: Any = np.int64(0)
 _ALL_BUT_SIGN = (1 << 63) - 1
+
+
+@kernel
+def transpose(X: Array, first: int, columns: Array) -> None:
+    """Copy the columns of X from `first` on into the rows of `columns`, a multiple of TILE."""
+    n_rows, width = X.shape
+    for row in range(0, n_rows, TILE):
+        for j in range(0, len(columns), TILE):
+            starts = vec.clamped(vec.strided(row * width, width, TILE), (n_rows - 1) * width)
+            vec.prefetch(X, vec.offsets(starts, first + j + 2 * TILE * width))
+            tile = vec.load_first(X, vec.offsets(starts, first + j), TILE, width - first - j)
+            ends = vec.strided(j * n_rows + row, n_rows, TILE)
+            vec.store_first(columns, ends, vec.transpose(vec.cast(tile, columns)), n_rows - row)
 
 
 @kernel
@@ -73,7 +92,7 @@ def unpack(
 
     The weight of each row without a value is taken off its class in `observed`.
     """
-    size, previous, in_order = np.int64(0), -np.inf, True
+    size, previous, in_order = ZERO, -np.inf, True
     for i in range(len(keys)):
         row = np.uint64(keys[i] & row_mask)
         value, label, weight = column[row], rows[row].label, rows[row].weight
@@ -93,7 +112,7 @@ def unpack(
 @inline
 def _sort_close_values(entries: Array, size: int, row_mask: int) -> None:
     """Shell-sort each run of values that differ only in the bits that the row number replaced."""
-    start, shared = 0, 0
+    start, shared = 0, ZERO
     for stop in range(size + 1):
         leading = np.float64(entries[stop].value).view(np.int64) & ~row_mask
         if leading == shared and stop < size:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fastdr._kernels.column_order import tally, unpack
+from fastdr._kernels.column_order import ZERO, tally, unpack
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
@@ -47,7 +47,7 @@ def score_columns(
     entries, disorders, integers, counts, sums = scratch
     gains, separations, n_cuts, cuts = results
     observed, segment, below, best_below = counts[0], counts[1], counts[2], counts[3]
-    n_unpacked = first = np.int64(0)  # A literal 0 would compile each callee a second time.
+    n_unpacked, first, total = ZERO, ZERO, len(xlogx) - 1
     for j in range(len(columns)):
         column, own_rows = columns[j], rows[j if len(rows) > 1 else 0]
         _copy(class_sizes, observed)
@@ -57,16 +57,16 @@ def score_columns(
             size = unpack(column, own_rows, keys[n_unpacked], row_mask, entries, observed)
             n_unpacked += 1
         if categorical[j]:
-            last = _cut_everywhere(entries, size, cuts, first)
+            last, removed = _cut_everywhere(entries, size, cuts, first), np.nan
         else:
             _copy(observed, segment)
             work = (disorders, integers, segment, below, best_below)
-            last = _cut(entries, size, xlogx, work, cuts, first)
-        gains[j] = 0.0
-        if last > first:
-            gains[j] = _gain(entries, size, cuts, first, last, class_sizes, observed, xlogx, below)
+            last, removed = _cut(entries, size, xlogx, work, cuts, first)
+        if last > first and (removed != removed or _disorder(observed, xlogx)[1] < total):
+            removed = _recount(entries, size, cuts[first:last], class_sizes, observed, xlogx, below)
+        gains[j] = removed / (total * _LN2) if removed > 0 else 0.0
         if len(separations) and not categorical[j]:
-            separations[j] = _separation(entries, size, observed, sums, len(xlogx))
+            separations[j] = _separation(entries, size, observed, sums, total)
         n_cuts[j] = 0 if categorical[j] else last - first
         first += n_cuts[j]
     return first
@@ -98,22 +98,30 @@ def _cut_everywhere(entries: Array, size: int, cuts: Array, at: int) -> int:
 
 
 @inline
-def _cut(entries: Array, size: int, xlogx: Array, work: Work, cuts: Array, at: int) -> int:
-    """Split segments, lowest first, until none may be. Stores cuts from `at`; returns their end."""
+def _cut(
+    entries: Array, size: int, xlogx: Array, work: Work, cuts: Array, at: int
+) -> tuple[int, float]:
+    """Split segments, lowest first, until none may be, and store the cuts from `at` on.
+
+    Returns where they end, and the disorder removed. That is NaN if a cut between adjacent doubles
+    rounds up to the higher, since values are binned by the cut and not as they were split.
+    """
     _, stops, segment, _, _ = work
-    start, stop, depth = np.int64(0), size, 0
+    start, stop, depth, removed = ZERO, size, 0, 0.0
     while True:
-        split = _split(entries[start:stop], xlogx, work)
+        split, drop = _split(entries[start:stop], xlogx, work)
         if split:
+            removed += drop
             stops[depth], stop = stop, start + split
             depth += 1
             continue
         if depth == 0:
-            return at
+            return at, removed
         low, high = entries[stop - 1].value, entries[stop].value
         cuts[at] = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
+        removed = removed if cuts[at] < high else np.nan
         at, depth = at + 1, depth - 1
-        start, stop = stop, np.int64(stops[depth])
+        start, stop = stop, int(stops[depth])
         for label in range(len(segment)):
             segment[label] = 0
         for i in range(np.uint64(start), np.uint64(stop)):
@@ -121,18 +129,18 @@ def _cut(entries: Array, size: int, xlogx: Array, work: Work, cuts: Array, at: i
 
 
 @inline
-def _split(entries: Array, xlogx: Array, work: Work) -> int:
-    """How many entries lie below the best cut, or 0 if that cut does not pay for itself.
+def _split(entries: Array, xlogx: Array, work: Work) -> tuple[int, float]:
+    """The entries below the best cut and the disorder that it removes, or zeros if it won't pay.
 
     `segment` comes with the entries' class weights, and after a cut holds those of the lower side.
     """
     disorders, _, segment, below, best_below = work
     disorder, weight, n_present = _disorder(segment, xlogx)
     if n_present < 2:
-        return 0
+        return 0, 0.0
     least, n_gaps = _scan(entries, disorder, weight, segment, xlogx, below, disorders)
     if n_gaps == 0:
-        return 0
+        return 0, 0.0
     slack = _DRIFT_PER_ENTRY * (len(entries) + len(segment)) * xlogx[weight]
     cost = xlogx[n_gaps] / n_gaps + n_present * (_LN3 - disorder / weight)
     cost += _LESS_TWO[n_present] if n_present < len(_LESS_TWO) else 0.0
@@ -141,7 +149,7 @@ def _split(entries: Array, xlogx: Array, work: Work) -> int:
     entropy = (least - slack) / weight
     fewest_classes = 1 + entropy * (1 + entropy * (1 / 2 + entropy * (1 / 6)))
     if disorder - least + slack < cost + fewest_classes * entropy:
-        return 0
+        return 0, 0.0
 
     split = _best_cut(entries, least + slack, weight, xlogx, work)
     for label in range(len(segment)):
@@ -150,7 +158,7 @@ def _split(entries: Array, xlogx: Array, work: Work) -> int:
         side_disorder, weight, n_present = _disorder(side, xlogx)
         disorder -= side_disorder
         cost += n_present * side_disorder / weight
-    return split if disorder > cost else 0
+    return (split, disorder) if disorder > cost else (0, 0.0)
 
 
 @inline
@@ -213,25 +221,22 @@ def _best_cut(entries: Array, bar: float, weight: int, xlogx: Array, work: Work)
 
 
 @inline
-def _gain(
+def _recount(
     entries: Array,
     size: int,
     cuts: Array,
-    first: int,
-    last: int,
     class_sizes: Array,
     observed: Array,
     xlogx: Array,
     in_bin: Array,
 ) -> float:
-    """In bits. Rows with no value are shared among the bins in proportion to the bins' weights."""
+    """The disorder that binning removes. Rows with no value are shared out by the bins' weights."""
     disorder, total, _ = _disorder(class_sizes, xlogx)
     n_observed, i = _disorder(observed, xlogx)[1], 0
-    for at in range(first, last + 1):
+    for at in range(len(cuts) + 1):
         for label in range(len(in_bin)):
             in_bin[label] = 0
-        # By value, not by position: between adjacent doubles a cut may round up to the higher.
-        top, weight = cuts[at] if at < last else np.inf, 0
+        top, weight = cuts[at] if at < len(cuts) else np.inf, 0
         while i < size and entries[i].value <= top:
             in_bin[entries[i].label] += entries[i].weight
             weight += entries[i].weight
@@ -241,13 +246,13 @@ def _gain(
         if weight == 0:
             continue
         share = weight * (total / n_observed)
-        bin_disorder = share * math.log(share) if n_observed < total else xlogx[weight]
+        bin_disorder = share * math.log(share)
         for label in range(len(in_bin)):
             missing = class_sizes[label] - observed[label]
             share = in_bin[label] + missing * (weight / n_observed)
             bin_disorder -= share * math.log(share) if missing else xlogx[in_bin[label]]
         disorder -= bin_disorder
-    return disorder / (total * _LN2) if disorder > 0 else 0.0
+    return disorder
 
 
 @inline

@@ -36,6 +36,7 @@ def test_gains_and_cuts_follow_the_plain_rule(n_rows, n_classes, plain):
         lambda X: X.repeat(2, axis=1)[:, ::2],
         lambda X: X[::-1].copy()[::-1],
         lambda X: X.astype(">f8"),
+        np.ascontiguousarray,
         np.ma.masked_invalid,
         sparse.csr_matrix,
         sparse.csc_array,
@@ -68,7 +69,7 @@ def test_row_order_does_not_matter():
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32])
 def test_dtype_never_means_categorical(dtype, form):
     y = np.arange(100) % 2
-    X = np.column_stack([np.arange(100), np.arange(100) % 7 + 5 * y])
+    X = np.column_stack([np.arange(100), np.arange(100) % 7 + 5 * y] * 5)
     gains = fastdr.info_gain(form(X.astype(dtype)), y)
     assert gains[0] == 0 < gains[1]
     assert_array_equal(gains, fastdr.info_gain(X + 0.5, y))
