@@ -18,6 +18,7 @@ from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid
 from fastdr._files.layout import Hints, sniff
 from fastdr._files.text_formats import read_arff, read_gct, read_geo
+from fastdr._machine.memory import Array
 
 FilePath = str | PathLike[str]
 
@@ -68,8 +69,8 @@ def read_text(file: FilePath, encoding: str | None) -> str:
     ).best()
     if text is None:
         raise ValueError(
-            f"{path.name} is not text in Unicode or {encodings[-1]}, nor named as Excel, Parquet or "
-            "h5ad. Save it as UTF-8 CSV, or use the encoding option."
+            f"{path.name} is not text in Unicode or {encodings[-1]}, nor named as Excel, "
+            "Parquet or h5ad. Save it as UTF-8 CSV, or use the encoding option."
         )
     return str(text)
 
@@ -87,10 +88,11 @@ def _trim(grid: Grid) -> Grid:
     """Without the empty rows, empty margins and row of totals that spreadsheets leave."""
     if grid.sheet is not None or not len(grid):
         return grid
-    # A number at either end clears nearly every row without a look at the rest of it.
-    empty = np.flatnonzero(np.isnan(grid.numbers[:, [0, -1]]).all(axis=1))
-    empty = np.array([row for row in _wordless(grid, empty) if np.isnan(grid.numbers[row]).all()])
-    if len(empty):
+    # One number clears nearly every row without a look at the rest of it.
+    probe = next((at for at in range(len(grid.names)) if at not in grid.text), 0)
+    gaps = np.flatnonzero(np.isnan(grid.numbers[:, probe]))
+    empty = [row for row in _wordless(grid, gaps) if np.isnan(grid.numbers[row]).all()]
+    if empty:
         grid = grid.take(np.delete(np.arange(len(grid)), empty))
     if len(grid) > 2 and _ends_in_totals(grid):
         grid = grid.take(np.arange(len(grid) - 1))
@@ -106,7 +108,7 @@ def _trim(grid: Grid) -> Grid:
     return replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
 
 
-def _wordless(grid: Grid, rows: np.ndarray) -> list[int]:
+def _wordless(grid: Grid, rows: Array) -> list[int]:
     for cells in grid.text.values():
         rows = rows[[not grid.notation.word(cell) for cell in cells[rows]]]
     return rows.tolist()

@@ -35,6 +35,7 @@ class Grid:
     sheet: "Grid | None" = None
     label: int | None = None
     index: Sequence[int] = ()  # The columns that name the rows.
+    _distinct: dict[int, tuple[Array, list[object]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -60,8 +61,11 @@ class Grid:
 
     def distinct(self, column: int) -> tuple[Array, list[object]]:
         """A code for each row, and the cell that each code stands for. The last is NaN."""
-        codes, cells = pd.factorize(self.text.get(column, self.numbers[:, column]))
-        return np.where(codes < 0, len(cells), codes), [*cells.tolist(), np.nan]
+        if column not in self._distinct:
+            codes, cells = pd.factorize(self.text.get(column, self.numbers[:, column]))
+            codes[codes < 0] = len(cells)
+            self._distinct[column] = codes, [*cells.tolist(), np.nan]
+        return self._distinct[column]
 
     def n_values(self, column: int) -> int:
         return len(self.distinct(column)[1]) - 1

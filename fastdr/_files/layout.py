@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from fastdr._files.names import fold, names_rows, names_samples, tidy
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 120, 200_000, 6
 # A wide table is judged by this many columns at each end, where names and labels sit.
 EDGE_COLUMNS = 40
+# Six numbers rise by chance once in 720 times.
+_FEWEST_RISING = 6
 # Decimal commas split a line as often as the true separator does, so the rarer marks weigh more.
 _SEPARATORS = {"\t": 3.0, ";": 2.5, ",": 1.0, "|": 0.9}
 _LINE = re.compile(r"[^\r\n]*(\r\n|\r|\n)|[^\r\n]+")
@@ -75,15 +78,15 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     if not rows:
         raise ValueError(f"{source} has no rows of data.")
     body = [row.cells for row in rows[len(rows) // 2 :]]
-    width = Counter(map(len, body)).most_common(1)[0][0]
+    width = mode(map(len, body))
     columns = _edge_columns([cells for cells in body if len(cells) == width])
     notation = _notation(source, columns, separator, hints)
     numeric = {at: cells for at, cells in columns.items() if _mostly_numbers(cells, notation)}
     judge = _HeaderJudge(source, width, columns, numeric, notation)
 
     top = judge.top_row(rows, hints)
-    first = rows[top].cells
-    has_header = judge.is_header(first, hints) if hints.header is None else hints.header
+    table = [row.cells for row in rows[top:]]
+    has_header = judge.is_header(table, hints) if hints.header is None else hints.header
     if top + has_header == len(rows):
         raise ValueError(f"{source} has no rows of data.")
     names = judge.names(rows[top]) if has_header else [f"x{at}" for at in range(width)]
@@ -105,16 +108,16 @@ def _head(text: str, start: int) -> list[str]:
 
 
 def choose_separator(lines: Sequence[str]) -> str:
-    """The mark that cuts the later lines into the most cells, and each into as many."""
+    """The mark that cuts the most lines into as many cells as the later ones."""
     lines = ["".join(line.split('"')[::2]) for line in lines if line.strip()]
-    lines = lines[len(lines) // 2 :] or [""]
 
-    def score(mark: str) -> float:
-        count, agreeing = Counter(line.count(mark) for line in lines).most_common(1)[0]
-        return count * agreeing**2 * _SEPARATORS[mark]
+    def score(mark: str) -> tuple[int, float]:
+        counts = [line.count(mark) for line in lines]
+        usual = mode(counts[len(counts) // 2 :] or [0])
+        return counts.count(usual) if usual else 0, usual * _SEPARATORS[mark]
 
     best = max(_SEPARATORS, key=score)
-    return best if score(best) else " "
+    return best if any(score(best)) else " "
 
 
 def _rows(source: str, head: list[str], separator: str, start: int, line: int) -> list[_Row]:
@@ -215,10 +218,12 @@ class _HeaderJudge:
         return 2 * sum(1 for cell in cells if cell.strip()) <= n_used
 
     def _is_expected(self, cells: list[str], hints: Hints) -> bool:
-        names = [*hints.columns, *hints.features]
-        expected = {fold(name) for name in names if self.notation.number(name) is None}
-        edges = cells[:EDGE_COLUMNS] + cells[-EDGE_COLUMNS:]
-        return not expected.isdisjoint(map(fold, edges))
+        found = set(map(fold, cells[:EDGE_COLUMNS] + cells[-EDGE_COLUMNS:]))
+        words = [name for name in hints.columns if self.notation.number(name) is None]
+        n_features = len(found.intersection(map(fold, hints.features)))
+        return not found.isdisjoint(map(fold, words)) or n_features > max(
+            1, len(hints.features) / 2
+        )
 
     def _above_numbers(self, cells: list[str]) -> list[float | None]:
         return [self.notation.number(cells[at]) for at in self.numeric if at < len(cells)]
@@ -226,33 +231,41 @@ class _HeaderJudge:
     def _has_words_above_numbers(self, cells: list[str]) -> bool:
         return 2 * self._above_numbers(cells).count(None) > len(self.numeric)
 
-    def is_header(self, cells: list[str], hints: Hints) -> bool:
+    def is_header(self, table: list[list[str]], hints: Hints) -> bool:
+        cells, *below = table
         if hints.is_sheet or len(cells) != self.width or self._has_words_above_numbers(cells):
             return True
-        corner = cells[0].strip()
-        if names_rows(corner) and (corner or len(set(cells)) == len(cells)):
+        corner, are_distinct = cells[0].strip(), len(set(cells)) == len(cells)
+        if names_rows(corner) and (corner or are_distinct):
             return True
-        if any(cells[at].strip() in self.columns[at] for at in self._repeating_text()):
+        below = [row for row in below if len(row) == self.width]
+        levels = self._categorical_columns()
+        if any(row[at] == cells[at] for at in levels for row in below):
             return False
         if not self.numeric or self._is_expected(cells, hints):
             return True
+        # Wavelengths, years and numbered features rise from left to right, as data seldom does.
         values = self._above_numbers(cells)
-        # Wavelengths, years and numbered features rise from left to right, which data seldom does.
-        rising = len(values) > 5 and None not in values and (np.diff(np.array(values)) > 0).all()
-        if None in values or rising or self._repeating_text():
-            if rising and self._repeating_text():
-                return True
+        rises = self._rises(cells) and not any(map(self._rises, below))
+        if rises and (levels or np.ptp(np.diff(np.array(values[:_FEWEST_RISING]))) == 0):
+            return True
+        are_codes = levels and are_distinct and not any(map(_FRACTION.fullmatch, cells))
+        if rises or are_codes or None in values:
             raise ValueError(
                 f"{self.source}: the first row may be a header or data. "
                 "Say which with the header option."
             )
         return False
 
-    def _repeating_text(self) -> list[int]:
+    def _rises(self, cells: list[str]) -> bool:
+        values = np.array(self._above_numbers(cells), dtype=float)
+        return len(values) >= _FEWEST_RISING and bool((np.diff(values) > 0).all())
+
+    def _categorical_columns(self) -> list[int]:
         return [
             at
             for at, cells in self.columns.items()
-            if at not in self.numeric and 2 * len(set(cells)) <= len(cells) > 0
+            if at not in self.numeric and 0 < 2 * len(set(cells)) <= len(cells)
         ]
 
     def names(self, header: _Row) -> list[str]:

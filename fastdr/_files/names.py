@@ -41,9 +41,12 @@ def names_samples(heading: str) -> bool:
     return _IDENTIFIER.fullmatch(heading) is not None
 
 
+def names_features(heading: str) -> bool:
+    return _FEATURE_HEADING.fullmatch(fold(heading)) is not None
+
+
 def names_rows(heading: str) -> bool:
-    """Like `names_samples`, where the rows may be features too."""
-    return names_samples(heading) or _FEATURE_HEADING.fullmatch(fold(heading)) is not None
+    return names_samples(heading) or names_features(heading)
 
 
 def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastdr._files.columns import holds_numbers, identifiers, numbers
 from fastdr._files.formats import FilePath, read_grid, read_text
-from fastdr._files.grid import Grid
+from fastdr._files.grid import Column, Grid
 from fastdr._files.layout import Hints
 from fastdr._files.names import listing, match, names_rows, repeated
 from fastdr._files.text_formats import read_cls
@@ -21,6 +21,7 @@ class Arranged(NamedTuple):
     sheets: list[Grid]  # Their annotations, row for row.
     left_out: dict[str, str]
     key: int | None  # The grid's column of names by which the user's sheet was matched.
+    drop: list[Column]  # What is still to be dropped from the grid.
 
 
 class _Link(NamedTuple):
@@ -29,39 +30,43 @@ class _Link(NamedTuple):
     share: float
     by_row_numbers: bool
     column: int | None
+    key_column: int
     names: Sequence[str]
     keys: Sequence[str]
     rows: Array
 
 
-def is_cls(file: FilePath) -> bool:
-    return ".cls" in map(str.lower, Path(file).suffixes[-2:])
+def read_samples(
+    path: FilePath, samples: FilePath | None, hints: Hints, drop: list[Column]
+) -> Arranged:
+    file = grid = read_grid(path, hints)
+    is_cls = samples is not None and ".cls" in map(str.lower, Path(samples).suffixes[-2:])
+    sheet = None if samples is None else _read_sheet(samples, is_cls, hints)
+    dropped = {at for column in drop for at in file.find(column)}
+    in_columns = file.samples_in == "columns"
+    if sheet is not None and file.samples_in is None:
+        in_columns = _has_samples_in_columns(file, sheet, is_cls, dropped)
+
+    left_out: dict[str, str] = {}
+    sheets, key = [] if file.sheet is None else [file.sheet], None
+    if in_columns:
+        known = [word for at in sheet.text for word in sheet.words(at)] if sheet else []
+        grid, left_out = transpose(file, dropped, known)
+        sheets = [_line_up(grid, own)[0] for own in sheets]
+        drop = [column for column in drop if not file.find(column)]
+    if sheet is not None:
+        sheet, key = (_in_order(grid, sheet), None) if is_cls else _line_up(grid, sheet)
+        sheets.insert(0, sheet)
+    return Arranged(grid, sheets, left_out, key, drop)
 
 
-def read_sheet(file: FilePath, hints: Hints) -> Grid:
-    if is_cls(file):
+def _read_sheet(file: FilePath, is_cls: bool, hints: Hints) -> Grid:
+    if is_cls:
         return read_cls(Path(file).name, read_text(file, hints.encoding))
     return read_grid(file, Hints(encoding=hints.encoding, columns=hints.columns, is_sheet=True))
 
 
-def arrange(grid: Grid, sheet: Grid | None, by_position: bool, dropped: set[int]) -> Arranged:
-    """`dropped` are columns of the file that must not be taken for samples."""
-    in_columns = grid.samples_in == "columns"
-    if sheet is not None and grid.samples_in is None:
-        in_columns = _has_samples_in_columns(grid, sheet, by_position, dropped)
-    left_out: dict[str, str] = {}
-    sheets = [] if grid.sheet is None else [grid.sheet]
-    if in_columns:
-        known = [word for at in sheet.text for word in sheet.words(at)] if sheet else []
-        grid, left_out = transpose(grid, dropped, known)
-        sheets = [_line_up(grid, own)[0] for own in sheets]
-    if sheet is None:
-        return Arranged(grid, sheets, left_out, None)
-    sheet, key = (_in_order(grid, sheet), None) if by_position else _line_up(grid, sheet)
-    return Arranged(grid, [sheet, *sheets], left_out, key)
-
-
-def sample_columns(grid: Grid, dropped: Collection[int], known: Sequence[str] = ()) -> list[int]:
+def _sample_columns(grid: Grid, dropped: Collection[int], known: Sequence[str] = ()) -> list[int]:
     """The columns that would be samples, were the features in rows."""
     if grid.sheet is not None:  # The format says where they start.
         named = [at for at, name in enumerate(grid.names) if name]
@@ -79,7 +84,7 @@ def transpose(
     grid: Grid, dropped: Collection[int], known: Sequence[str] = (), heading: int | None = None
 ) -> tuple[Grid, dict[str, str]]:
     """The grid with its sample columns as rows, and the columns that this leaves out."""
-    samples = [at for at in sample_columns(grid, dropped, known) if at != heading]
+    samples = [at for at in _sample_columns(grid, dropped, known) if at != heading]
     others = sorted(set(range(len(grid.names))).difference(samples))
     if heading is None:
         heading = next((at for at in others if at not in dropped and not grid.is_empty(at)), None)
@@ -100,7 +105,7 @@ def transpose(
 
 
 def _has_samples_in_columns(grid: Grid, sheet: Grid, by_position: bool, dropped: set[int]) -> bool:
-    names = [grid.names[at] for at in sample_columns(grid, dropped)]
+    names = [grid.names[at] for at in _sample_columns(grid, dropped)]
     if by_position:
         across, down = float(len(names) == len(sheet)), float(len(grid) == len(sheet))
         if not across + down:
@@ -144,14 +149,16 @@ def _best_link(grid: Grid, sheet: Grid) -> _Link:
             offered = [] if counts_rows and keys_count_rows else list(row_of)
             rows = np.array([*row_of.values(), -1])[match(names, offered)]
             share = len(set(rows.tolist()) - {-1}) / max(len(names), 1)
-            links.append(_Link(share, counts_rows or keys_count_rows, column, names, keys, rows))
+            links.append(
+                _Link(share, counts_rows or keys_count_rows, column, at, names, keys, rows)
+            )
     # Row numbers agree by accident, so real names decide wherever any of them match.
     return max(links, key=lambda link: (link.share > 0 and not link.by_row_numbers, link.share))
 
 
 def _line_up(grid: Grid, sheet: Grid) -> tuple[Grid, int | None]:
     """The sheet's row for each sample, and the grid's column that named them."""
-    _, _, column, names, keys, rows = _best_link(grid, sheet)
+    _, _, column, key_column, names, keys, rows = _best_link(grid, sheet)
     if absent := [name for name, row in zip(names, rows, strict=True) if row < 0]:
         raise ValueError(
             f"{sheet.source} has no row for {len(absent):,} of the {len(names):,} samples in "
@@ -162,7 +169,8 @@ def _line_up(grid: Grid, sheet: Grid) -> tuple[Grid, int | None]:
         raise ValueError(f"{sheet.source} has several rows for {listing(twice)}. Keep one of each.")
     if (n_unused := len(sheet) - len(set(rows.tolist()))) and sheet.source != grid.source:
         grid.notes.append(f"{n_unused:,} row(s) of {sheet.source} have no data.")
-    return sheet.take(rows), column
+    is_only_labels = len(sheet.names) == 2 and sheet.source != grid.source
+    return replace(sheet.take(rows), label=1 - key_column if is_only_labels else None), column
 
 
 def _in_order(grid: Grid, labels: Grid) -> Grid:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fastdr._files.columns import FEW_VALUES, features, holds_numbers, identifiers, sample_names
-from fastdr._files.formats import FilePath, read_grid
+from fastdr._files.formats import FilePath
 from fastdr._files.grid import Column, Grid, locate
 from fastdr._files.layout import Hints
-from fastdr._files.names import listing, unique
+from fastdr._files.names import listing, match, names_features, unique
 from fastdr._files.result import Table
-from fastdr._files.samples import arrange, is_cls, read_sheet
+from fastdr._files.samples import read_samples
 
 Columns = Column | Iterable[Column]
 Place = tuple[Grid, int]
@@ -95,36 +95,27 @@ def read_table(
     drop, keep, categorical = map(_as_list, (drop, keep, categorical))
     named = [str(column) for column in (label, groups, *categorical) if column is not None]
     hints = Hints(decimal, header, worksheet, encoding, named)
-    file = read_grid(path, hints)
-    sheet = None if samples is None else read_sheet(samples, hints)
-    dropped = {at for column in drop for at in file.find(column)}
-    grid, sheets, left_out, key = arrange(
-        file, sheet, samples is not None and is_cls(samples), dropped
-    )
-    if grid is not file:
-        drop = [column for column in drop if not file.find(column)]
+    grid, sheets, left_out, key, drop = read_samples(path, samples, hints, drop)
     grids = [*sheets, grid]
-
-    def positions(columns: Sequence[Column], option: str) -> set[int]:
-        return {at for column in columns for at in locate(column, [grid], option)[1]}
-
     for column in categorical:
         home, found = locate(column, grids[::-1], "categorical")
         home.nominal.update(found)
-    label_at = _default_label(grids) if label is None else _locate_one(label, grids, "label")
+    label = grids[0].label if label is None else label
+    label_at = None if label is None else _locate_one(label, grids, "label")
     groups_at = None if groups is None else _locate_one(groups, grids, "groups")
     roles = [role for role in (label_at, groups_at) if role is not None]
-    used = {at for home, at in roles if home is grid}
 
     naming = identifiers(grid) | ({} if key is None else {key: "the sample names"})
-    wanted = positions(keep, "keep") | positions(_in(grid, categorical), "categorical")
-    reasons = {at: why for at, why in naming.items() if at not in wanted}
-    reasons |= dict.fromkeys(positions(drop, "drop"), "dropped")
-    y = None if label_at is None else _labels(*label_at)
-    X = _features(grid, used, reasons, left_out)
-    X.index = sample_names(grid, sorted(naming.keys() - wanted) if key is None else [key])
+    wanted = _positions(grid, keep, "keep") | {at for one in categorical for at in grid.find(one)}
+    wanted |= {at for home, at in roles if home is grid and (home, at) == label_at}
+    naming = {at: why for at, why in naming.items() if at not in wanted}
+    reasons = naming | dict.fromkeys(_positions(grid, drop, "drop"), "dropped")
+    X = _features(grid, roles, reasons, left_out)
+    X.index = sample_names(grid, list(naming) if key is None else [key])
+
     table = Table(X, left_out=left_out, source=grid.source, unlabelled=X.iloc[:0])
     table.annotations = _annotations(grids, roles, X.index)
+    y = None if label_at is None else _labels(*label_at)
     if y is not None:
         _set_labels(table, y)
     if groups_at is not None:
@@ -144,16 +135,20 @@ def _as_list(columns: Columns) -> list[Column]:
     )
 
 
-def _in(grid: Grid, columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if grid.find(column)]
+def _positions(grid: Grid, columns: Sequence[Column], option: str) -> set[int]:
+    return {at for column in columns for at in locate(column, [grid], option)[1]}
 
 
 def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
-    grid = grids[-1]
-    if len(grids) == 1 and 0 in grid.text and not grid.find(column) and column in grid.words(0):
+    grid, *others = grids
+    if (
+        not others
+        and not grid.find(column)
+        and (names_features(grid.names[0]) or column in grid.words(0))
+    ):
         raise ValueError(
-            f"In {grid.source}, {column!r} is not a column but a row or a value. With samples in "
-            "columns, put their labels in a sample sheet and name it in the samples option."
+            f"There is no column {column!r} in {grid.source}. If its samples are in columns, put "
+            "their labels in a sample sheet, and name that in the samples option."
         )
     home, found = locate(column, grids, option)
     if len(found) > 1:
@@ -162,13 +157,6 @@ def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
             f"Give the {option} option a position, such as {found[0]} or {found[1]}."
         )
     return home, found[0]
-
-
-def _default_label(grids: list[Grid]) -> Place | None:
-    first = grids[0]
-    if first.label is None and len(grids) > 1 and len(first.names) == 2:
-        return first, min(range(2), key=first.n_values)
-    return None if first.label is None else (first, first.label)
 
 
 def _labels(grid: Grid, column: int) -> pd.Series:
@@ -209,9 +197,13 @@ def _groups(grid: Grid, column: int, y: pd.Series | None, index: pd.Index) -> pd
 
 
 def _features(
-    grid: Grid, used: set[int], reasons: dict[int, str], left_out: dict[str, str]
+    grid: Grid, roles: list[Place], reasons: dict[int, str], left_out: dict[str, str]
 ) -> pd.DataFrame:
-    """All columns but the `used` and those with a reason, which are added to `left_out`."""
+    """All columns but those with a role or a reason. The latter are added to `left_out`."""
+    used = {at for home, at in roles if home is grid}
+    if grid.row_names is None:  # A label that is in both files would otherwise predict itself.
+        copies = match([home.names[at] for home, at in roles if home is not grid], grid.names)
+        reasons |= dict.fromkeys(copies[copies >= 0].tolist(), "also in the sample sheet")
     names = unique(grid.names)
     # Only a column that starts with a gap can be empty.
     for at in np.flatnonzero(np.isnan(grid.numbers[0])).tolist():

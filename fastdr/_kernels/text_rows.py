@@ -119,7 +119,7 @@ def _number(text: Array, at: int, decimal: int) -> tuple[float, int]:
         exponent, at = _digits(text, first, np.uint64(0))
         if not 0 < at - first < 5:
             return np.nan, at
-        power += -np.int64(exponent) if is_negative else np.int64(exponent)
+        power += (-1 if is_negative else 1) * int(np.int64(exponent))
     value = _scaled(digits, power)
     return -value if sign == _MINUS else value, at
 

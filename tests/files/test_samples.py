@@ -39,11 +39,26 @@ def test_sheet_of_one_column_from_r(save):
     assert read_table(save(GENES), "genotype", sheet).y.tolist() == ["wt", "wt", "ko", "ko"]
 
 
+@pytest.mark.parametrize("sheet", ["name,y\nb,q\na,p\n", "y,name\nq,b\np,a\n"])
+def test_only_annotation_is_the_label(save, sheet):
+    table = read_table(save("Entrez,a,b\n3,1,2\n9,3,4\n7,5,6\n"), samples=save(sheet, "sheet.csv"))
+    assert table.y.to_dict() == {"a": "p", "b": "q"}
+    assert table.X.columns.tolist() == ["3", "9", "7"]
+
+
 def test_samples_in_rows(save):
     sheet = save("tag,y\n17,a\n4,b\n250,a\n", "sheet.csv")
     table = read_table(save("tag,u,v\n4,1.5,2\n250,3.5,4\n17,5.5,6\n"), samples=sheet)
     assert table.y.to_dict() == {"4": "b", "250": "a", "17": "a"}
     assert table.X.columns.tolist() == ["u", "v"]
+
+
+def test_label_in_both_files_is_no_feature(save):
+    table = read_table(
+        save("id,u,Y\na,1.5,p\nb,2.5,q\n"), "y", save("id,y\nb,q\na,p\n", "sheet.csv")
+    )
+    assert table.X.columns.tolist() == ["u"]
+    assert table.left_out["Y"] == "also in the sample sheet"
 
 
 def test_numbered_genes_and_samples(save):

@@ -6,6 +6,7 @@ import lzma
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fastdr import read_table
@@ -151,6 +152,30 @@ def test_numbers_as_headings(save):
     table = read_table(save("400,402,404,406,408,410,oil\n" + "".join(rows)), -1)
     assert table.X.shape == (9, 6)
     assert table.X.columns[0] == "400"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [f"5.{i},3.{i % 7},{'abc'[i // 50]}" for i in range(150)],
+        ["5.1,3.5,rare", *["4.9,3.2,common"] * 9],
+        [",".join(str(j + i / 100) for j in range(8)) + ",9" for i in range(20)],
+        ["x,y,z", "y,y,x", "x,x,z", "x,y,z"] * 3,
+    ],
+    ids=["sorted by class", "rare class first", "rising rows", "all text"],
+)
+def test_first_row_is_data(save, rows):
+    assert len(read_table(save("\n".join(rows)), -1).X) == len(rows)
+
+
+def test_numbered_columns_from_pandas(save):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(9, size=(12, 9)))
+    np.testing.assert_array_equal(read_table(save(frame.to_csv(index=False))).X, frame)
+
+
+def test_other_separators_inside_cells(save):
+    table = read_table(save("x,terms,y\n" + "1.5,a;b;c,p\n2.5,d;e;f,q\n" * 3), "y")
+    assert table.X["terms"].tolist() == ["a;b;c", "d;e;f"] * 3
 
 
 def test_first_row_with_gaps_is_data(save):
