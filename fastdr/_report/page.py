@@ -1,0 +1,59 @@
+"""The report: one HTML file that runs no script and fetches nothing."""
+
+import base64
+import io
+import warnings
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import matplotlib.style
+
+from fastdr import plots
+from fastdr._comparison.result import Comparison
+from fastdr._comparison.scoring import SCORINGS
+from fastdr._report.paragraph import feature_notes, method_name
+from fastdr._report.predictions import NEAREST_SHOWN, Predictions
+from fastdr._report.summary import Summary
+from fastdr.plots._canvas import Figure
+
+# Longer tables are for the CSV and JSON files.
+_MOST_PREDICTIONS = 100
+_MOST_FEATURES = 20
+# The browser sets the text, since it has fonts for any script. A fixed salt repeats the bytes.
+_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr"}
+
+
+def page(result: Comparison, summary: Summary, predictions: Predictions | None) -> str:
+    drawings: dict[str, Any] = {"methods": plots.accuracy_curves, "cases": plots.cases}
+    if len(summary["settings"]["n_neighbors"]) > 1:
+        drawings["neighbors"] = plots.neighbor_curves
+    with matplotlib.style.context(["default", _SVG_STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        images = {name: _embedded(draw(result)) for name, draw in drawings.items()}
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "score": lambda value: "n/a" if value is None else f"{value:.3f}",
+        "number": lambda value: f"{value:,.1f}".removesuffix(".0"),
+        "percent": "{:.0%}".format,
+        "method_name": method_name,
+    }
+    template = (files("fastdr._report") / "report.html.jinja").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        summary,
+        winner=result.describe_best(),
+        scoring=SCORINGS[summary["settings"]["scoring"]],
+        images=images,
+        feature_notes=feature_notes(summary),
+        most_neighbors=NEAREST_SHOWN,
+        most_features=_MOST_FEATURES,
+        predictions=list(predictions.records(_MOST_PREDICTIONS)) if predictions else [],
+        n_predictions=len(predictions.samples) if predictions else 0,
+    )
+
+
+def _embedded(figure: Figure) -> str:
+    figure.savefig(stream := io.BytesIO(), format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode()
