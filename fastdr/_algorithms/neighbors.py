@@ -9,7 +9,8 @@ from numpy.typing import DTypeLike
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
 from fastdr._algorithms.distances import Metric, block_length
-from fastdr._algorithms.routes import Direct, KDTree, Precision, Screen
+from fastdr._algorithms.routes import Direct, KDTree
+from fastdr._algorithms.screening import Precision, Screen
 from fastdr._algorithms.shortlists import all_within, best_of, by_index, in_order, read_best
 from fastdr._kernels.distances import COSINE, MANHATTAN
 from fastdr._kernels.shortlists import Shortlists

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fastdr
+from fastdr._algorithms.sparse_structure import check_structure
 from fastdr._machine.memory import Array, frozen
 from fastdr._validation import FLOATS, check_finite, is_sparse
 
@@ -76,6 +77,8 @@ class Estimator(BaseEstimator):
             self.n_features_in_ = X.shape[1]
         elif X.shape[1] != getattr(self, "n_features_in_", None):
             validate_data(self, X, reset=False, skip_check_array=True)
+        if is_sparse(values) and values.format in ("csr", "csc"):
+            check_structure(values, "X")
         if finite:
             check_finite(values, allow_nan=finite == "allow-nan")
         return values if is_sparse(values) else frozen(values)

@@ -29,11 +29,12 @@ class NeighborSearch(DropIn):
     n_samples_fit_: int
 
     def _fit_points(self, X: Any, y: Any) -> Self:
-        private.validate_parameters(self)
+        private.validate_parameters_once(self)
         vars(self).pop("_packed", None)
-        if self._hands_back(self._lacks_fast_path(X)):
+        points = _points_of(X)
+        if self._hands_back(self._lacks_fast_path(points)):
             return self._sklearn.fit(X, y)
-        X = self._validated(X, reset=True, finite=False)
+        X = self._validated(points, reset=True, finite=False)
         if fits_in_memory(2 * X.nbytes):
             X = np.ascontiguousarray(X)
         self._fit_targets(y, len(X))
@@ -50,8 +51,6 @@ class NeighborSearch(DropIn):
     def _lacks_fast_path(self, X: Any) -> str | None:
         if is_sparse(X):
             return "sparse input"
-        if isinstance(X, neighbors.KDTree | neighbors.BallTree | BaseEstimator):
-            return f"a {type(X).__name__} as input"
         if self.metric_params:
             return "metric_params"
         if self.metric == "minkowski":
@@ -83,6 +82,12 @@ class NeighborSearch(DropIn):
         queries = self._validated(X, reset=False, finite=False)
         return index.covering(queries, check_finite(queries)), queries
 
+    def _for_sparse_queries(self) -> Any:
+        if self.algorithm not in ("auto", "brute"):
+            raise ValueError(f"{self.algorithm} does not work with sparse queries: use 'brute'.")
+        self._log_hand_back("sparse queries")
+        return self._sklearn
+
     def _distance_dtype(self, index: Index, queries: Array | None) -> Any:
         """scikit-learn's distances are float64, but for cosine distances between float32 rows."""
         if self.effective_metric_ != "cosine":
@@ -111,14 +116,20 @@ class NeighborSearch(DropIn):
         """
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         if is_sparse(X):
-            self._log_hand_back("sparse queries")
-            return self._sklearn.kneighbors(X, k, return_distance)
+            return self._for_sparse_queries().kneighbors(X, k, return_distance)
         index, queries = self._index_and_queries(X)
         _check_neighbor_count(k, len(index.X), queries)
         distances, indices = index.nearest(queries, int(k))
         if not return_distance:
             return indices
         return distances.astype(self._distance_dtype(index, queries), copy=False), indices
+
+
+def _points_of(X: Any) -> Any:
+    """scikit-learn also fits on a tree or on another fitted search."""
+    if isinstance(X, neighbors.KDTree | neighbors.BallTree):
+        return np.asarray(X.data)
+    return private.neighbor_points(X) if isinstance(X, BaseEstimator) else X
 
 
 def _check_neighbor_count(k: Any, n_points: int, queries: Array | None) -> None:

@@ -63,8 +63,9 @@ class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):
         indices : ndarray of shape (n_queries,) of arrays
         """
         if is_sparse(X):
-            self._log_hand_back("sparse queries")
-            return self._sklearn.radius_neighbors(X, radius, return_distance, sort_results)
+            return self._for_sparse_queries().radius_neighbors(
+                X, radius, return_distance, sort_results
+            )
         if sort_results and not return_distance:
             raise ValueError("return_distance must be True if sort_results is True.")
         radii = np.asarray(self.radius if radius is None else radius, float)

@@ -29,8 +29,9 @@ _RUN_BYTES = 1 << 18
 
 @inline
 def add_gaps(sums: Any, gaps: Any, metric: int) -> Any:
-    if metric == MANHATTAN:
-        return sums + abs(gaps)
+    if metric & MANHATTAN:
+        # `metric` is a 1 that LLVM cannot fold away, so the sum runs on the idle multipliers.
+        return vec.fma(abs(gaps), metric, sums)
     return vec.fma(gaps, gaps, sums)
 
 

@@ -29,6 +29,8 @@ N_FACTS = 4
 
 # Rows are brought near 1 beforehand. Within these limits no float32 term overflows or underflows.
 _SMALLEST, _LARGEST = 2.0**-30, 2.0**40
+# The CPU's own prefetching stalls while a row is being rounded.
+_PREFETCH_BYTES = 2048
 # Panels are reused by all queries while they are in the L2 cache.
 _CHUNK_BYTES, _CHUNK_POINTS = 1 << 18, 4096
 # Survivors wait until there are enough to fill several calls of `measure`.
@@ -37,7 +39,7 @@ SURVIVOR_ROOM = TILE_ROWS * _CHUNK_POINTS + _BATCH * PANEL + PAIRS
 
 
 class Codes(NamedTuple):
-    """Rows in groups: `words` is group x word x row x code, and `facts` is fact x row."""
+    """`words` has a row of codes per row, padded to whole words; `facts` is fact x row."""
 
     words: Array
     facts: Array
@@ -58,14 +60,12 @@ def quantize(
     shift: int,
     codes: Codes,
     values: Array,
-    row_codes: Array,
     start: int,
     stop: int,
 ) -> float:
     """Encode `(X[start:stop] - centre) * unit` plus `shift`. Returns the largest error in steps."""
     words, facts = codes
-    width, n_words, group = X.shape[1], words.shape[1], words.shape[2]
-    lanes, per_word = vec.lanes(np.float32, 1), vec.per_word(words)
+    width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
     margin, worst = slack(width), 0.0
     for row in range(start, stop):
         top = norms = errors = sums = vec.zeros(np.float32, lanes, 1)
@@ -78,17 +78,16 @@ def quantize(
         if not largest < _LARGEST:
             facts[SCALE, row] = facts[HALF_NORM, row] = np.nan
             continue
+        ahead = (row + 1) * width + _PREFETCH_BYTES // X.itemsize
         scale = np.float32(max(largest, _SMALLEST) / top_code)
         for column in range(0, width, lanes):
             steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
             code = vec.rint(steps)
+            vec.prefetch(X, vec.strided(ahead + column, lanes // 2, 2))
             norms, sums = vec.fma(code, code, norms), sums + code
             errors = vec.fma(steps - code, steps - code, errors)
-            vec.store(row_codes, column, vec.cast(vec.cast(code, np.int32) + shift, words))
-        at = (row - row % group) * n_words + row % group
-        for word in range(n_words):
-            packed = vec.load(row_codes, word * per_word, per_word)
-            vec.store(words, (at + word * group) * per_word, packed)
+            stored = vec.cast(vec.cast(code, np.int32) + shift, words)
+            vec.store_first(words, row * padded + column, stored, padded - column)
         norm = np.float64(vec.total(norms))
         error = np.sqrt(vec.total(errors)) * (1 + margin) + np.sqrt(norm) * 2.0**-21 + 1e-3
         worst = max(worst, error)
@@ -97,6 +96,20 @@ def quantize(
         facts[HALF_NORM, row] = half_norm * scale * scale
         facts[OFFSET, row] = vec.total(sums)
     return worst
+
+
+@kernel
+def interleave(words: Array, scratch: Array, start: int, stop: int) -> None:
+    """Transpose each panel of rows in place, so that one load gets the same word of many points."""
+    n_words, lanes = words.shape[1], vec.lanes(words, 1)
+    for first in range(start, stop, PANEL):
+        for row in range(0, PANEL, lanes):
+            for word in range(0, n_words, lanes):
+                rows = vec.strided((first + row) * n_words + word, n_words, lanes)
+                tile = vec.transpose(vec.load_first(words, rows, lanes, n_words - word))
+                vec.store(scratch, vec.strided(word * PANEL + row, PANEL, lanes), tile)
+        for at in range(0, n_words * PANEL, PANEL):
+            vec.store(words, first * n_words + at, vec.load(scratch, at, PANEL))
 
 
 @kernel
@@ -122,9 +135,9 @@ def scan(
     `first` numbers the first row of X, and `first_query` the list of the first row of Q.
     """
     words, facts = points
-    n_words, per_word, n_facts = words.shape[1], vec.per_word(words), facts.shape[1]
+    padded, per_word, n_facts = words.shape[1], vec.per_word(words), facts.shape[1]
     code_lanes = vec.lanes(words, TILE_REGISTERS)
-    longest = max(1, min(_CHUNK_BYTES // (4 * n_words), _CHUNK_POINTS) // PANEL)
+    longest = max(1, min(_CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
     done = waiting = measured = np.int64(0)
     while done < len(order):
         # The k-th best improves fastest at first, so chunks start short and double.
@@ -142,12 +155,10 @@ def scan(
                 offsets[row] = -shift * np.int64(queries.facts[OFFSET, query])
             for panel in chunk:
                 sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
-                for word in range(n_words):
-                    x = vec.load(words, (panel * n_words + word) * code_lanes, code_lanes)
-                    at = (tile * n_words + word * TILE_ROWS) * per_word
-                    q = vec.broadcast_word(
-                        queries.words, vec.strided(at, per_word, TILE_ROWS), PANEL
-                    )
+                for column in range(0, padded, per_word):
+                    x = vec.load(words, (panel * padded + column) * PANEL, code_lanes)
+                    rows = vec.strided(tile * padded + column, padded, TILE_ROWS)
+                    q = vec.broadcast_word(queries.words, rows, PANEL)
                     sums = vec.dot_add(sums, x, q)
                 point = panel * PANEL
                 scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), PANEL)

@@ -1,7 +1,7 @@
 """A k-d tree, for rows that fit one vector.
 
-The tree is complete, so it needs no pointers: node i has children 2i and 2i + 1, the root is 1,
-and the nodes of a level share the rows equally.
+The tree is complete, so it needs no pointers: the root is node 1, and node i has children 2i and
+2i + 1.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from fastdr._kernels.distances import LANES, PAIRS, add_gaps, finish, measure_run
 from fastdr._kernels.shortlists import Shortlists, first_bits, offer, precedes, select, wanted
 from fastdr._machine import vectors as vec
-from fastdr._machine.jit import inline, kernel
+from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
 
 
@@ -19,35 +19,44 @@ class Tree(NamedTuple):
     order: Array  # The row numbers, leaf by leaf.
     boxes: Array  # Node x (low, high) x LANES.
     first_rows: Array  # Each node's lowest row number, which prunes among equal distances.
+    spans: Array  # Node x (begin, end) in `order`.
     depth: int
-
-
-@inline
-def _span(n_rows: int, level: int, position: int) -> tuple[int, int]:
-    return position * n_rows >> level, (position + 1) * n_rows >> level
 
 
 @kernel
 def build_level(X: Array, tree: Tree, keys: Array, level: int, start: int, stop: int) -> None:
-    """Box these nodes of a level and, above the leaves, halve them along their widest side."""
-    order, boxes, first_rows, depth = tree
-    width = X.shape[1]
-    for position in range(start, stop):
-        node = (1 << level) + position
-        begin, end = _span(len(X), level, position)
-        low, high, first_row = vec.splat(np.inf, LANES), vec.splat(-np.inf, LANES), len(X)
-        for row in order[begin:end]:
+    """Box these nodes of a level and, above the leaves, split them along their widest side."""
+    order, boxes, first_rows, spans, depth = tree
+    width, half = X.shape[1], len(X) / (2 << level)
+    for node in range((1 << level) + start, (1 << level) + stop):
+        begin, end = spans[node, 0], spans[node, 1]
+        rows, first_row = order[begin:end], len(X)
+        low, high = vec.splat(np.inf, LANES), vec.splat(-np.inf, LANES)
+        sums = vec.zeros(low, LANES, 1)
+        for row in rows:
             values = vec.cast(vec.load_first(X, row * width, LANES, width), low)
-            low, high = vec.minimum(low, values), vec.maximum(high, values)
+            low, high, sums = vec.minimum(low, values), vec.maximum(high, values), sums + values
             first_row = min(first_row, row)
         vec.store(boxes, vec.strided(2 * node * LANES, LANES, 2), vec.stack((low, high)))
         first_rows[node] = first_row
-        if level < depth:
-            side = vec.lowest_bit(vec.bits(high - low == vec.largest(high - low)))
-            for at in range(np.uint64(begin), np.uint64(end)):
-                keys[at] = X[np.uint64(order[at]), np.uint64(side)]
-            middle = _span(len(X), level + 1, 2 * position)[1]
-            select(keys[begin:end], order[begin:end], middle - begin)
+        if level == depth:
+            continue
+        side = vec.lowest_bit(vec.bits(high - low == vec.largest(high - low)))
+        mean = vec.total(vec.where(vec.iota(rows, LANES) == side, sums, 0.0)) / len(rows)
+        below = np.uint64(0)
+        for at in range(np.uint64(len(rows))):
+            row = rows[at]
+            rows[at], rows[below] = rows[below], row
+            below += np.uint64(X[np.uint64(row), np.uint64(side)] < mean)
+        split = np.int64(below)
+        # The mean takes one pass to split at. The median takes several, but is always even.
+        if max(abs(split - half), abs(len(rows) - split - half)) > half / 2:
+            split = len(rows) // 2
+            for at in range(len(rows)):
+                keys[begin + at] = X[rows[at], side]
+            select(keys[begin:end], rows, split)
+        spans[2 * node, 0], spans[2 * node + 1, 1] = begin, end
+        spans[2 * node, 1] = spans[2 * node + 1, 0] = begin + split
 
 
 @kernel
@@ -63,7 +72,7 @@ def search_tree(
     stop: int,
 ) -> None:
     """Depth first, nearer child first. `points` are in the tree's order; the stack is scratch."""
-    order, boxes, first_rows, depth = tree
+    order, boxes, first_rows, spans, depth = tree
     width = Q.shape[1]
     for query in range(start, stop):
         q = vec.cast(vec.load_first(Q, query * width, LANES, width), boxes)
@@ -74,7 +83,7 @@ def search_tree(
             if not wanted(lists, query, bounds[height], first_rows[node]):
                 continue
             if node >> depth:
-                begin, end = _span(len(points), depth, node - (1 << depth))
+                begin, end = spans[node, 0], spans[node, 1]
                 for point in range(begin, end, PAIRS):
                     run = measure_run(points, point, end, Q, query, metric)
                     vec.store(bounds, height, run)

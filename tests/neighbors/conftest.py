@@ -1,6 +1,6 @@
 import pytest
 
-from fastdr._algorithms import distances, neighbors, routes
+from fastdr._algorithms import distances, neighbors, routes, screening
 
 
 @pytest.fixture(scope="session")
@@ -9,9 +9,9 @@ def by_route():
 
     def index(name, X, metric="euclidean", largest=None):
         made = neighbors.Index(X, metric, largest or float(abs(X).max()))
-        kind = {"direct": routes.Direct, "tree": routes.KDTree}.get(name, routes.Screen)
+        kind = {"direct": routes.Direct, "tree": routes.KDTree}.get(name, screening.Screen)
         made._quickest = lambda *_: kind
-        made._precision.code_bytes = 1 if name == "bytes" else 2
+        made._precision.level = screening.BYTES if name == "bytes" else screening.SHORTS
         made._precision.record = lambda *_: None
         return made
 
