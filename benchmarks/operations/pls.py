@@ -49,7 +49,7 @@ def contest(problem, name, wrap=lambda model: model, as_frame=False):
         assert abs(np.corrcoef(a, b)[0, 1]) > (1 - 1e-6 if same_method else 0.99), peer
 
     short = min(X.shape)
-    squared = short <= 20 * size
+    squared = short <= 30 * size
     work = {"float64": X.size * short} if squared else {"bytes": X.nbytes * (size + 2)}
     return Contest(lambda: wrap(ours).fit(given, Y if scale else problem.y), peers, check, work)
 

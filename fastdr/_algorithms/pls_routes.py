@@ -10,13 +10,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastdr._algorithms.blocks import BYTES_PER_SECOND
+from fastdr._algorithms.dense_products import DenseLines
 from fastdr._algorithms.products import Centred
-from fastdr._kernels.pls_sweep import ROWS, sweep
+from fastdr._kernels.pls_sweep import GROUP, sweep_columns, sweep_rows
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import accumulate
 
-# Squaring X takes about as long as one sweep for each this many of its shorter side.
-SIDE_PER_SWEEP = 20
+# Squaring X takes about as long as one sweep along rows for each this many of its shorter side.
+SIDE_PER_SWEEP = 30
+# The cost in such sweeps of one along columns, and of two separate products on scattered cells.
+COLUMN_SWEEPS, UNFUSED_SWEEPS = 1.5, 4
 # A square of this side, with its factor, fits the memory allowed whatever the size of X.
 SMALL_SIDE = 1500
 # A squared matrix keeps ten digits of a direction with this share of the variance.
@@ -109,9 +112,8 @@ def routes(
 ) -> Iterator[Sweeps]:
     """The routes to try, quickest first."""
     short, long = sorted(Z.shape)
-    n_sweeps = n_components * (1 if _can_fuse(Z) else 2)
     fits = short <= max(SMALL_SIDE, long // 8)
-    if short <= SIDE_PER_SWEEP * n_sweeps and fits and Z.dense:
+    if Z.dense and fits and short <= SIDE_PER_SWEEP * n_components * _step_cost(Z):
         if Z.shape[0] >= Z.shape[1]:
             yield Scatter(Z, lengths)
         else:
@@ -125,20 +127,29 @@ def routes(
     yield Sweeps(Z, lengths, keep_scores)
 
 
+def _step_cost(Z: Centred) -> float:
+    """The time for one component of a dense X, in sweeps along float64 rows."""
+    if not _can_fuse(Z):
+        return UNFUSED_SWEEPS
+    return (1 if Z.X.strides[1] == Z.X.itemsize else COLUMN_SWEEPS) * Z.X.itemsize / 8
+
+
 def _can_fuse(Z: Centred) -> bool:
-    return Z.dense and Z.X.flags.c_contiguous
+    return Z.dense and Z.X.flags.aligned and Z.X.itemsize in Z.X.strides
 
 
 def _fused_products(Z: Centred, weights: Array, loading: Array) -> Array:
     """Put Z't in `loading` and return t."""
-    X, scores = Z.X, np.empty(Z.shape[0])
-    arguments = frozen(X), frozen(Z.centre), frozen(weights * Z.weights), scores
+    values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False).source[:4]
+    sweep, stride = (sweep_rows, down) if across == 1 else (sweep_columns, across)
+    scores = np.zeros(Z.shape[0])
+    arguments = (values, origin, stride), frozen(Z.centre), frozen(weights * Z.weights), scores
     sums, *others = accumulate(
         lambda sums, start, stop: sweep(*arguments, sums, start, stop),
         lambda: np.zeros(len(loading)),
-        len(X),
-        X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
-        ROWS,
+        len(scores),
+        Z.X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
+        GROUP,
     )
     np.multiply(sum(others, sums), Z.weights, out=loading)
     return scores

@@ -1,4 +1,9 @@
-"""The fused sweep of partial least squares: t = Xr and X't from one reading of X."""
+"""The fused sweep of partial least squares: t = Zr and Z't from one reading of Z = X - centre.
+
+Both kernels set `scores[start:stop]` to those rows of Z @ weights, and add their share of Z't to
+`loading`, in float64. X is `(values, origin, stride)`: its contiguous lines, rows for one kernel
+and columns for the other, begin `stride` apart in the flat `values`.
+"""
 
 from typing import Any
 
@@ -6,53 +11,104 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
-# Rows that share each load of the centre, the weights and the loading.
-ROWS = 4
+Lines = tuple[Array, int, int]
+
+# Lines that share each load of the other operands.
+GROUP = 4
+# Columns are cut into blocks of rows, each read twice: this many cells stay in the cache.
+BLOCK_CELLS = 1 << 19
+# Shorter pieces of a column arrive so slowly that reading it twice from memory is quicker.
+LEAST_BLOCK_ROWS = 128
 
 
 @kernel
-def sweep(
-    X: Array, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
+def sweep_rows(
+    X: Lines, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
 ) -> None:
-    """For some rows Z of X - centre: set `scores` to Z @ weights, and add scores @ Z to `loading`.
-
-    A group of rows is scored, then added to the loading while it is still in the cache. Each half
-    of that work prefetches half of the next group. Arithmetic is in float64.
-    """
-    width, lanes = X.shape[1], vec.lanes(centre, 1)
-    whole, rest = width - width % lanes, width % lanes
-    for row in range(start, stop, ROWS):
-        # The last row stands in for those beyond it, with a score of 0.
-        starts = vec.minimum(vec.iota(row, ROWS) + row, stop - 1) * width
-        ahead = (row + ROWS) * width
-        sums = vec.load_first(weights, whole, lanes, rest) * _tile(X, starts, centre, whole, rest)
-        for at in range(0, whole, lanes):
-            vec.prefetch(X, vec.strided(ahead + at, width, 2))
-            sums = vec.fma(_tile(X, starts, centre, at, lanes), vec.load(weights, at, lanes), sums)
-        vec.store_first(scores, row, vec.row_sums(sums), stop - row)
-        group = (
-            scores[row],
-            scores[row + 1] if row + 1 < stop else 0.0,
-            scores[row + 2] if row + 2 < stop else 0.0,
-            scores[row + 3] if row + 3 < stop else 0.0,
-        )
-        for at in range(0, whole, lanes):
-            vec.prefetch(X, vec.strided(ahead + 2 * width + at, width, 2))
-            _add_rows(loading, group, _tile(X, starts, centre, at, lanes), at, lanes)
-        _add_rows(loading, group, _tile(X, starts, centre, whole, rest), whole, rest)
-
-
-@inline
-def _tile(X: Array, starts: Any, centre: Array, at: int, count: int) -> Any:
-    """`count` centred columns of a group of rows, then zeros."""
+    """Score a group of rows, then add it. Each half of that prefetches half of the next group."""
+    values, origin, stride = X
     lanes = vec.lanes(centre, 1)
-    values = vec.cast(vec.load_first(X, vec.offsets(starts, at), lanes, count), centre)
-    return values - vec.load_first(centre, at, lanes, count)
+    rest = len(centre) % lanes
+    whole = len(centre) - rest
+    last_centre = vec.load_first(centre, whole, lanes, rest)
+    for row in range(start, stop, GROUP):
+        starts, ahead = _group(row, stop) * stride + origin, (row + GROUP) * stride + origin
+        last = _tile(values, starts, whole, rest, last_centre)
+        sums = last * vec.load_first(weights, whole, lanes, rest)
+        for at in range(0, whole, lanes):
+            vec.prefetch(values, vec.strided(ahead + at, stride, 2))
+            tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
+            sums = vec.fma(tile, vec.load(weights, at, lanes), sums)
+        vec.store_first(scores, row, vec.row_sums(sums), stop - row)
+        factors = _factors(scores, row, stop)
+        for at in range(0, whole, lanes):
+            vec.prefetch(values, vec.strided(ahead + 2 * stride + at, stride, 2))
+            tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
+            _add_lines(loading, at, lanes, tile, factors)
+        _add_lines(loading, whole, rest, last, factors)
+
+
+@kernel
+def sweep_columns(
+    X: Lines, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
+) -> None:
+    """Score a block of rows, then add it while it is in the cache. `scores` must start at zero."""
+    values, origin, stride = X
+    width, lanes = len(centre), vec.lanes(centre, 1)
+    block = BLOCK_CELLS // width // lanes * lanes
+    if block < LEAST_BLOCK_ROWS:
+        block = len(scores)
+    for first in range(start, stop, block):
+        end = min(first + block, stop)
+        rest = (end - first) % lanes
+        whole = end - rest
+        for column in range(0, width, GROUP):
+            group, factors = _group(column, width), _factors(weights, column, width)
+            starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
+            for at in range(first, whole, lanes):
+                vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
+                _add_lines(scores, at, lanes, _tile(values, starts, at, lanes, centres), factors)
+            _add_lines(scores, whole, rest, _tile(values, starts, whole, rest, centres), factors)
+        for column in range(0, width, GROUP):
+            group = _group(column, width)
+            starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
+            sums = _tile(values, starts, whole, rest, centres)
+            sums *= vec.load_first(scores, whole, lanes, rest)
+            for at in range(first, whole, lanes):
+                vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
+                tile = _tile(values, starts, at, lanes, centres)
+                sums = vec.fma(tile, vec.load(scores, at, lanes), sums)
+            totals = vec.row_sums(sums) + vec.load_first(loading, column, GROUP, width - column)
+            vec.store_first(loading, column, totals, width - column)
 
 
 @inline
-def _add_rows(loading: Array, scores: Any, tile: Any, at: int, count: int) -> None:
-    total = vec.fma(tile[0], scores[0], vec.load_first(loading, at, vec.lanes(loading, 1), count))
-    total = vec.fma(tile[1], scores[1], total)
-    total = vec.fma(tile[2], scores[2], total)
-    vec.store_first(loading, at, vec.fma(tile[3], scores[3], total), count)
+def _group(line: int, stop: int) -> Any:
+    """The numbers of a group of lines. The last line stands in for those beyond it."""
+    return vec.minimum(vec.iota(line, GROUP) + line, stop - 1)
+
+
+@inline
+def _factors(values: Array, line: int, stop: int) -> tuple[float, float, float, float]:
+    """A value for each line of a group, and 0 for the stand-ins."""
+    return (
+        values[line],
+        values[line + 1] if line + 1 < stop else 0.0,
+        values[line + 2] if line + 2 < stop else 0.0,
+        values[line + 3] if line + 3 < stop else 0.0,
+    )
+
+
+@inline
+def _tile(values: Array, starts: Any, at: int, count: int, centre: Any) -> Any:
+    """One register of each line, centred. Only the first `count` lanes are read."""
+    read = vec.load_first(values, vec.offsets(starts, at), vec.lanes(centre, 1), count)
+    return vec.cast(read, centre) - centre
+
+
+@inline
+def _add_lines(out: Array, at: int, count: int, tile: Any, factors: Any) -> None:
+    total = vec.fma(tile[0], factors[0], vec.load_first(out, at, vec.lanes(out, 1), count))
+    total = vec.fma(tile[1], factors[1], total)
+    total = vec.fma(tile[2], factors[2], total)
+    vec.store_first(out, at, vec.fma(tile[3], factors[3], total), count)

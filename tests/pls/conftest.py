@@ -8,6 +8,7 @@ LAYOUTS = {
     "C": np.ascontiguousarray,
     "F": np.asfortranarray,
     "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "cut": lambda X: np.pad(X[::-1], 1)[-2:0:-1, 1:-1],
     "csr": sparse.csr_array,
     "csc": sparse.csc_matrix,
 }

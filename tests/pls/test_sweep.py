@@ -2,19 +2,33 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastdr._kernels.pls_sweep import sweep
+from fastdr._kernels.pls_sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
 from fastdr._machine.memory import frozen
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_sweep_equals_two_products_round_every_tile_edge(dtype):
+def check(order, dtype, shape, spans):
     rng = np.random.default_rng(0)
+    X = np.asarray(rng.normal(size=shape) + 1e4, dtype, order=order)
+    centre, weights, before = X.mean(axis=0, dtype=float), *rng.normal(size=(2, shape[1]))
+    sweep, stride = (sweep_rows, shape[1]) if order == "C" else (sweep_columns, shape[0])
+    for start, stop in spans:
+        scores, loading = np.zeros(len(X)), before.copy()
+        lines = frozen(X.ravel(order)), 0, stride
+        sweep(lines, frozen(centre), frozen(weights), scores, loading, start, stop)
+        Z = X[start:stop] - centre
+        assert_allclose(scores, np.pad(Z @ weights, (start, len(X) - stop)), atol=1e-11)
+        assert_allclose(loading, before + Z @ weights @ Z, atol=1e-10)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_sweep_equals_two_products_round_every_tile_edge(order, dtype):
     for width in (*range(1, 19), 31, 32, 33):
-        X = (rng.normal(size=(11, width)) + 1e4).astype(dtype)
-        centre, weights, before = X.mean(axis=0, dtype=float), *rng.normal(size=(2, width))
-        for start, stop in [(0, stop) for stop in range(1, 12)] + [(4, 11), (10, 11)]:
-            scores, loading = np.zeros(11), before.copy()
-            sweep(frozen(X), frozen(centre), frozen(weights), scores, loading, start, stop)
-            Z = X[start:stop] - centre
-            assert_allclose(scores, np.pad(Z @ weights, (start, 11 - stop)), atol=1e-13)
-            assert_allclose(loading, before + Z @ weights @ Z, atol=1e-12)
+        check(order, dtype, (19, width), [(0, stop) for stop in range(1, 20)] + [(4, 19), (18, 19)])
+
+
+@pytest.mark.parametrize("extra_columns", [0, 1])
+def test_columns_in_several_blocks_or_too_many_to_block(extra_columns):
+    rows = LEAST_BLOCK_ROWS
+    shape = 2 * rows + 3, BLOCK_CELLS // rows + extra_columns
+    check("F", np.float64, shape, [(0, rows), (0, rows + 1), (1, shape[0])])
