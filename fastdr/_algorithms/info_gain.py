@@ -58,7 +58,7 @@ def column_scores(
     if dense:
         loaders = dense_loaders(X, labelled_rows(codes, 1), n_classes)
     else:
-        loaders = sparse_loaders(checked_sparse(X).tocsc(), codes, class_sizes)
+        loaders = sparse_loaders(checked_sparse(X), codes, class_sizes)
     room = (X.size * X.dtype.itemsize // 4 + _SPARE_BYTES) // (n_rows * _THREAD_BYTES_PER_ROW)
     with thread_limit(max(1, min(thread_count(), room))):
         return _score(loaders, X.size, class_sizes, categorical, with_separations)

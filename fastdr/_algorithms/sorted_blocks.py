@@ -20,6 +20,8 @@ _BLOCK_CELLS = 100_000
 _SLAB_COLUMNS, _STEP_ROWS = 24, 512
 # A thread's slab takes at most this, and all threads' slabs this plus an eighth of the table.
 _SLAB_BYTES = 1 << 24
+# Each slab of a CSR matrix costs a pass over all its indices.
+_MOST_SPARSE_SLABS = 16
 # A tally with more slots than this, or than two a row, costs more than the sort that it saves.
 _MOST_TALLY_SLOTS = 1 << 16
 
@@ -69,13 +71,11 @@ def tally_slots(n_rows: int, n_classes: int) -> int:
 
 def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
     n_rows, n_columns = X.shape
-    n_threads = thread_count(X.size * SECONDS_PER_CELL)
     per_block = per_slab = max(1, _BLOCK_CELLS // n_rows)
     if abs(X.strides[0]) > X.itemsize:
-        room = min(_SLAB_BYTES, (_SLAB_BYTES + X.nbytes // 8) // n_threads)
+        room = min(_SLAB_BYTES, (_SLAB_BYTES + X.nbytes // 8) // thread_count())
         per_slab = max(per_block, min(_SLAB_COLUMNS, room // (8 * n_rows)))
-    n_slabs = n_threads * math.ceil(n_columns / (per_slab * n_threads))
-    per_slab = math.ceil(n_columns / n_slabs)  # So that the threads finish together.
+    per_slab = _even_width(X, n_columns / per_slab)
 
     def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
         slab = _transposed(X, start, min(per_slab, n_columns - start), buffers)
@@ -88,18 +88,27 @@ def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
 
 
 def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
-    """For CSC input without duplicates. Columns of like length share a block, to save padding."""
-    lengths, n_classes = np.diff(X.indptr), len(class_sizes)
+    """For CSR or CSC without duplicates. Columns of like length share a block, to save padding."""
+    n_slabs = min(_MOST_SPARSE_SLABS, 1 + X.data.nbytes // _SLAB_BYTES)
+    per_slab, n_classes = _even_width(X, n_slabs), len(class_sizes)
 
-    def load(chosen: Array, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
-        yield chosen, _sorted(*_padded(X[:, chosen], codes, class_sizes), n_classes, buffers)
+    def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
+        slab = X[:, start : start + per_slab].tocsc()
+        lengths = np.diff(slab.indptr)
+        waiting = np.argsort(-lengths)
+        while len(waiting):
+            count = max(1, _BLOCK_CELLS // (int(lengths[waiting[0]]) + n_classes))
+            chosen, waiting = waiting[:count], waiting[count:]
+            columns, rows = _padded(slab[:, chosen], codes, class_sizes)
+            yield start + chosen, _sorted(columns, rows, n_classes, buffers)
 
-    waiting, loaders = np.argsort(-lengths), list[Loader]()
-    while len(waiting):
-        count = max(1, _BLOCK_CELLS // (int(lengths[waiting[0]]) + n_classes))
-        loaders.append(partial(load, waiting[:count]))
-        waiting = waiting[count:]
-    return loaders
+    return [partial(load, start) for start in range(0, X.shape[1], per_slab)]
+
+
+def _even_width(X: Any, n_slabs: float) -> int:
+    """The width that makes at least this many slabs, and lets the threads finish together."""
+    n_threads = thread_count(X.size * SECONDS_PER_CELL)
+    return math.ceil(X.shape[1] / (n_threads * math.ceil(n_slabs / n_threads)))
 
 
 def _transposed(X: Array, first: int, count: int, buffers: Buffers) -> Array:

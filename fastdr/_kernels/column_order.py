@@ -19,6 +19,8 @@ ENTRY = np.dtype([("value", np.float64), *ROW.descr], align=True)
 TILE = VECTOR_BYTES // 8
 # A counter that began at a literal 0 would make Numba compile each function given it twice.
 ZERO: Any = np.int64(0)
+# Far enough to hide main memory, and to spare short columns the cost of asking.
+_PREFETCH_AHEAD = 128
 _ALL_BUT_SIGN = (1 << 63) - 1
 
 
@@ -94,6 +96,9 @@ def unpack(
     """
     size, previous, in_order = ZERO, -np.inf, True
     for i in range(len(keys)):
+        if i + _PREFETCH_AHEAD < len(keys):
+            vec.prefetch(column, keys[i + _PREFETCH_AHEAD] & row_mask)
+            vec.prefetch(rows, keys[i + _PREFETCH_AHEAD] & row_mask)
         row = np.uint64(keys[i] & row_mask)
         value, label, weight = column[row], rows[row].label, rows[row].weight
         if not value >= previous:
