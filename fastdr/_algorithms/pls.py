@@ -66,7 +66,7 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components):
             with suppress(ImpreciseRoute):
-                turn, cross = _independent(route.cross(responses))
+                mixes, cross = _independent(route.cross(responses))
                 found = Deflation(route, x, cross, n_components, nipals=False)
                 _follow_y(found, y, n_components)
                 break
@@ -79,7 +79,7 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
         x.scale,
         weights.T,
         loadings.T,
-        turn @ found.y_loadings[kept].T * (signs * y.unit / x.unit),
+        (found.y_loadings[kept] @ mixes).T * (signs * y.unit / x.unit),
         found.x_squares()[kept] / x.squares,
         found.y_squares()[kept] / y.squares,
     )
@@ -90,9 +90,9 @@ def _independent(cross: Array) -> tuple[Array, Array]:
 
     Dependent responses, as class indicators are, would add a mix that is all rounding error.
     """
-    turn, values, _ = np.linalg.svd(cross, full_matrices=False)
-    turn = turn[:, values > ROUNDING * values[0]]
-    return turn, turn.T @ cross
+    _, values, mixes, _ = lapack.dgesvd(cross.T, full_matrices=0)
+    mixes = mixes[values > ROUNDING * values[0]]
+    return mixes, mixes @ cross
 
 
 def _follow_y(found: Deflation, y: Standardised, n_components: int) -> None:

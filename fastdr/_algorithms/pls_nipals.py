@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
 from fastdr._algorithms.pls_deflation import (
@@ -134,6 +135,6 @@ def _y_scores(Y: Array, x_scores: Array, loadings: Array, unit: float) -> Array:
 
 def _y_rotations(loadings: Array) -> Array:
     """C pinv(C'C) for the Y loadings C."""
-    left, values, right = np.linalg.svd(loadings, full_matrices=False)
+    left, values, right, _ = lapack.dgesvd(loadings, full_matrices=0)
     kept = values > values[0] * math.sqrt(loadings.shape[1] * np.finfo(float).eps)
     return left[:, kept] / values[kept] @ right[kept]

@@ -113,7 +113,8 @@ def routes(
     """The routes to try, quickest first."""
     short, long = sorted(Z.shape)
     fits = short <= max(SMALL_SIDE, long // 8)
-    if Z.dense and fits and short <= SIDE_PER_SWEEP * n_components * _step_cost(Z):
+    # A square saves all sweeps but one, which goes on mapping the results back.
+    if Z.dense and fits and short <= SIDE_PER_SWEEP * (n_components - 1) * _step_cost(Z):
         if Z.shape[0] >= Z.shape[1]:
             yield Scatter(Z, lengths)
         else:

@@ -15,6 +15,7 @@ from fastdr._algorithms.products import Centred
 from fastdr._estimators.base import DropIn, Method, unless_handed_back
 from fastdr._estimators.sklearn_private import PLS_STATE, validate_parameters
 from fastdr._machine.memory import Array
+from fastdr._validation import check_finite
 
 SPARSE = ("csr", "csc")
 # We iterate on a targets x targets matrix. Up to this many targets that is never the slower way.
@@ -82,9 +83,10 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         validate_parameters(self)
         if self._hands_back(None if self.copy else "copy=False"):
             return self._sklearn.fit(X, y)
-        check_consistent_length(X, y)
         values = self._validated(X, reset=True, accept_sparse=SPARSE, finite=False, min_samples=2)
-        targets = check_array(y, input_name="y", dtype=np.float64, ensure_2d=False)
+        targets = _targets(y)
+        if len(targets) != values.shape[0]:
+            check_consistent_length(values, targets)
         Y = targets.reshape(len(targets), -1)
         (n_rows, n_features), n_targets = values.shape, Y.shape[1]
         if self.n_components > min(n_rows, n_features):
@@ -138,7 +140,8 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         x_scores = self._scores(self._validated(X, reset=False, accept_sparse=SPARSE), "x")
         if y is None:
             return x_scores
-        y = check_array(y, input_name="y", dtype=np.float64, ensure_2d=False)
+        y = _targets(y)
+        check_finite(y, "y")
         return x_scores, self._scores(y.reshape(len(y), -1), "y")
 
     def _scores(self, values: Any, side: str) -> Array:
@@ -165,3 +168,10 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = bool(self.copy)
         return tags
+
+
+def _targets(y: Any) -> Array:
+    """y as a float64 vector or matrix. Its values may not have been checked yet."""
+    if type(y) is np.ndarray and y.dtype.kind in "biuf" and y.ndim in (1, 2) and y.size:
+        return y.astype(np.float64, copy=False)
+    return check_array(y, input_name="y", dtype=np.float64, ensure_2d=False)
