@@ -57,7 +57,7 @@ def _indexable(X: Any) -> Any:
 
 
 def _non_numeric_types(frame: Any) -> dict[int, str]:
-    types = list(frame.dtypes)
+    types = getattr(frame.dtypes, "values", frame.dtypes)
     names = {kind: str(kind).lower() for kind in set(types)}
     wanted = {kind for kind in names if names[kind].startswith(_CATEGORY_TYPES + _TEXT_TYPES)}
     return {j: names[kind] for j, kind in enumerate(types) if kind in wanted} if wanted else {}

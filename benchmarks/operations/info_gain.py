@@ -14,17 +14,17 @@ TARGET = 12
 MOST_SKLEARN_SECONDS = 1.5
 
 
-def contest(problem, ours, sklearn_call):
-    """Calls return scores. scikit-learn estimates another quantity, so only its time counts."""
-    X, y = problem.X, problem.y
-    peers = {"plain_study.py": lambda: plain_study.info_gain(X, y)}
-    plain_study.info_gain(X[:, :1].copy(), y)  # Compiles or loads it.
-    if sklearn_call and X.shape[1] * (1e-3 + 3e-6 * len(X)) < MOST_SKLEARN_SECONDS:
-        peers["scikit-learn"] = sklearn_call
+def contest(problem, ours, scores_by, with_sklearn=True):
+    """`scores_by(score_function)` does the same job as `ours` with a peer's score function."""
+    peers = {"plain_study.py": lambda: scores_by(plain_study.info_gain)}
+    scores_by(plain_study.info_gain)  # Compiles it for this very input.
+    X = problem.X
+    if with_sklearn and X.shape[1] * (1e-3 + 3e-6 * len(X)) < MOST_SKLEARN_SECONDS:
+        peers["scikit-learn"] = lambda: scores_by(mutual_info_classif)
 
     def check(gains, name, theirs):
         assert gains.shape == theirs.shape
-        if name != "scikit-learn":
+        if name != "scikit-learn":  # It estimates another quantity, so only its time counts.
             np.testing.assert_allclose(gains, theirs, rtol=0, atol=1e-10)
 
     return Contest(ours, peers, check, {"bytes": X.nbytes})
@@ -32,8 +32,7 @@ def contest(problem, ours, sklearn_call):
 
 def function(problem, with_sklearn=True):
     X, y = problem.X, problem.y
-    sklearn_call = (lambda: mutual_info_classif(X, y)) if with_sklearn else None
-    return contest(problem, lambda: fastdr.info_gain(X, y), sklearn_call)
+    return contest(problem, lambda: fastdr.info_gain(X, y), lambda score: score(X, y), with_sklearn)
 
 
 def selection(problem, X, wrap):
@@ -44,7 +43,7 @@ def selection(problem, X, wrap):
     return contest(
         problem,
         lambda: scores(fastdr.InfoGainSelector(problem.n_components)),
-        lambda: scores(SelectKBest(mutual_info_classif, k=problem.n_components)),
+        lambda score: scores(SelectKBest(score, k=problem.n_components)),
     )
 
 

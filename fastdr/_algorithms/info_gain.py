@@ -131,21 +131,9 @@ def _score(
     def score(buffers: Buffers, start: int, stop: int) -> None:
         for load in loaders[start:stop]:
             for where, block in load(buffers):
-                count, length = block.columns.shape
-                gains, separations = np.empty(count), np.zeros(count if with_separations else 0)
-                n_cuts, cuts = (
-                    np.empty(count, np.int64),
-                    buffers.empty("cuts", float, count * length),
-                )
-                end = score_columns(
-                    (*block,),
-                    categorical[where],
-                    class_sizes,
-                    xlogx,
-                    _scratch(buffers, length, len(class_sizes)),
-                    (gains, separations, n_cuts, cuts),
-                )
-                found.append((where, gains, separations, n_cuts, cuts[:end].copy()))
+                flags = categorical[where]
+                results = _score_block(block, flags, class_sizes, xlogx, buffers, with_separations)
+                found.append((where, *results))
 
     accumulate(score, Buffers, len(loaders), n_cells * SECONDS_PER_CELL)
     where, gains, separations, n_cuts, cuts = map(np.concatenate, zip(*found, strict=True))
@@ -154,13 +142,25 @@ def _score(
     return Scores(gains[place], separations[place[: len(separations)]], cuts, where.repeat(n_cuts))
 
 
-def _scratch(
-    buffers: Buffers, length: int, n_classes: int
-) -> tuple[Array, Array, Array, Array, Array]:
-    return (
+def _score_block(
+    block: Block,
+    categorical: Array,
+    class_sizes: Array,
+    xlogx: Array,
+    buffers: Buffers,
+    with_separations: bool,
+) -> tuple[Array, Array, Array, Array]:
+    (count, length), n_classes = block.columns.shape, len(class_sizes)
+    scratch = (
         buffers.empty("entries", ENTRY, length + 1),  # An entry is written, then kept or not.
         buffers.empty("disorders", np.float64, length),
         buffers.empty("integers", np.uint32, max(length, tally_slots(length, n_classes))),
         np.empty((4, n_classes), np.uint32),
         np.empty(n_classes),
     )
+    gains, separations = np.empty(count), np.zeros(count if with_separations else 0)
+    n_cuts, cuts = np.empty(count, np.int64), buffers.empty("cuts", np.float64, count * length)
+    results = (gains, separations, n_cuts, cuts)
+    # Numba finds the type of a plain tuple far sooner than that of a named one.
+    end = score_columns((*block,), categorical, class_sizes, xlogx, scratch, results)
+    return gains, separations, n_cuts, cuts[:end].copy()

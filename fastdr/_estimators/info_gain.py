@@ -13,7 +13,7 @@ from fastdr._algorithms.sorted_blocks import is_integer_matrix
 from fastdr._categories import Levels, find_categories, numbered
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count, check_finite, class_codes
+from fastdr._validation import FLOATS, check_count, check_finite, class_codes
 
 
 class _ColumnScorer(TransformerMixin, Estimator):
@@ -89,6 +89,17 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
                 stacklevel=2,
             )
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns of X."""
+        if hasattr(X, "iloc") and X.ndim == 2:
+            # scikit-learn would inspect every column of the frame, which takes longer than `fit`.
+            kept = self.get_support(indices=True)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            part = X.iloc[:, kept]
+            if set(part.dtypes) in [{dtype} for dtype in FLOATS]:
+                return part.to_numpy(copy=True)
+        return super().transform(X)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "ranking_")

@@ -92,3 +92,12 @@ def test_an_unseen_level_is_missing():
 def test_the_numbering_of_levels_does_not_settle_ties():
     X = np.column_stack([STAGE, Y])
     assert fastdr.InfoGainSelector(1, categorical=[0, 1]).fit(X, Y).ranking_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("stage", [STAGE + 0.5 * Y, pd.Categorical(LETTERS)])
+def test_selecting_into_a_frame_keeps_names_types_and_index(stage):
+    frame = pd.DataFrame({"stage": stage, "noise": 1.0, "age": AGE}, index=range(100, 112))
+    selector = fastdr.InfoGainSelector(2).set_output(transform="pandas")
+    pd.testing.assert_frame_equal(selector.fit_transform(frame, Y), frame[["stage", "age"]])
+    with pytest.raises(ValueError, match="feature names should match"):
+        selector.transform(frame[["age", "noise", "stage"]])
