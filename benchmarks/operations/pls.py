@@ -9,49 +9,49 @@ from sklearn.pipeline import make_pipeline
 import fastdr
 from benchmarks.harness import Contest, Row, optional
 from benchmarks.problems import Problem
+from fastdr._algorithms.pls_routes import SIDE_PER_SWEEP
 
 # Beyond these a peer needs many seconds, and is far from being the fastest.
 MOST_FEATURES_FOR_COVARIANCE = 7000
 MOST_CELL_COMPONENTS_FOR_SKLEARN = 6e7
 
 
-def scores_of(model, X):
-    if hasattr(model, "steps"):
-        model = model[-1]
-    if hasattr(model, "feature_names_in_"):
-        X = Problem(*X.shape).frame(X)
-    return np.asarray(model.transform(X), float)
-
-
-def contest(problem, name, wrap=lambda model: model, as_frame=False):
+def contest(problem, name, in_pipeline=False):
     """Time `fit` on class indicators. Each class keeps its default `scale`; peers follow it."""
-    X, size, scale = problem.X, problem.n_components, name == "PLSRegression"
+    X, size, is_drop_in = problem.X, problem.n_components, name == "PLSRegression"
     Y = np.eye(problem.n_classes)[problem.y]
-    given = problem.frame(X) if as_frame else X
-    ours = getattr(fastdr, name)(size)
+    given = problem.frame(X) if in_pipeline else X
+
+    def fit(model, targets=Y):
+        return partial((make_pipeline(model) if in_pipeline else model).fit, given, targets)
 
     peers = {}
-    if X.size * size <= MOST_CELL_COMPONENTS_FOR_SKLEARN or not optional("ikpls.numpy"):
-        theirs = cross_decomposition.PLSRegression(size, scale=scale)
-        peers["scikit-learn"] = lambda: wrap(theirs).fit(given, Y)
-    if ikpls := optional("ikpls.numpy"):
-        # PLSRegression computes in float64 whatever it is given.
-        dtype = np.float64 if scale else X.dtype.type
-        for algorithm in (1, 2) if X.shape[1] <= MOST_FEATURES_FOR_COVARIANCE else (1,):
-            model = ikpls.PLS(algorithm, scale_X=scale, scale_Y=scale, ddof=1, dtype=dtype)
-            peers[f"ikpls {algorithm}"] = partial(model.fit, given, Y, size)
+    ikpls = optional("ikpls.sklearn" if in_pipeline else "ikpls.numpy")
+    if X.size * size <= MOST_CELL_COMPONENTS_FOR_SKLEARN or not ikpls:
+        peers["scikit-learn"] = fit(cross_decomposition.PLSRegression(size, scale=is_drop_in))
+    # PLSRegression computes in float64 whatever it is given.
+    dtype = np.float64 if is_drop_in else X.dtype.type
+    algorithms = (1, 2) if X.shape[1] <= MOST_FEATURES_FOR_COVARIANCE else (1,)
+    for algorithm in algorithms if ikpls else ():
+        make = partial(ikpls.PLS, algorithm=algorithm, scale_X=is_drop_in, scale_Y=is_drop_in)
+        peers[f"ikpls {algorithm}"] = (
+            fit(make(size, dtype=dtype))
+            if in_pipeline
+            else partial(make(dtype=dtype).fit, X, Y, size)
+        )
 
-    def check(our_model, peer, their_model):
+    def check(ours, peer, theirs):
         # With several responses SIMPLS and NIPALS share only their first component, and
         # scikit-learn's power iterations stop short of that one.
-        a, b = (scores_of(model, X)[:, 0] for model in (our_model, their_model))
-        same_method = scale == (peer == "scikit-learn")
+        a, b = (np.asarray(model.transform(given), float)[:, 0] for model in (ours, theirs))
+        same_method = is_drop_in == (peer == "scikit-learn")
         assert abs(np.corrcoef(a, b)[0, 1]) > (1 - 1e-6 if same_method else 0.99), peer
 
     short = min(X.shape)
-    squared = short <= 30 * size
+    squared = short <= SIDE_PER_SWEEP * (size - 1)
     work = {"float64": X.size * short} if squared else {"bytes": X.nbytes * (size + 2)}
-    return Contest(lambda: wrap(ours).fit(given, Y if scale else problem.y), peers, check, work)
+    ours = fit(getattr(fastdr, name)(size), Y if is_drop_in else problem.y)
+    return Contest(ours, peers, check, work)
 
 
 def build_row(name, n_rows, n_features, size):
@@ -81,5 +81,5 @@ def either_class(problem, **options):
 
 INTERFACES = {
     "estimator": either_class,
-    "pipeline": partial(either_class, wrap=make_pipeline, as_frame=True),
+    "pipeline": partial(either_class, in_pipeline=True),
 }

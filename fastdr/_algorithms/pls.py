@@ -8,12 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
-from fastdr._algorithms.pls_deflation import (
-    ROUNDING,
-    Deflation,
-    ImpreciseRoute,
-    Standardised,
-)
+from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._algorithms.products import Centred
 from fastdr._machine.blas import blas_threads

@@ -24,6 +24,8 @@ from fastdr._validation import check_finite
 
 # What a long float64 sum may be off by, as a share of its terms.
 ROUNDING = 1e-14
+# A column that varies only in its last digit must not pass for the end of X's rank.
+MOST_NOISE = 1e-2
 
 
 class Standardised:
@@ -46,13 +48,14 @@ class Standardised:
         self.lengths = deviations * self.Z.weights * math.sqrt(X.shape[0] - 1)
         self.squares = np.square(self.lengths).sum()
 
-    def noise(self) -> Array:
-        """About the length of what rounding has added to each column of Z."""
+    def noise(self, dtype: Any) -> Array:
+        """About the length of what rounding, in `dtype` and in our sums, adds to each column."""
         n_rows, n_features = self.Z.shape
         stored = self.lengths + abs(self.mean) * self.Z.weights * math.sqrt(n_rows)
-        errors = ROUNDING * self.lengths + np.finfo(self.Z.X.dtype).eps * stored
+        errors = ROUNDING * self.lengths + np.finfo(dtype).eps * stored
         # In wide data a component can line up with the errors of a single row.
-        return errors * math.sqrt(1 + n_features / n_rows)
+        errors *= math.sqrt(1 + n_features / n_rows)
+        return np.minimum(errors, MOST_NOISE * self.lengths)
 
 
 class ImpreciseRoute(Exception):
@@ -78,8 +81,8 @@ class Deflation:
         self._inverse_lengths[: self.width] = reciprocals(route.lengths)
         if route.least_share:
             self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
-        elif type(route) is Sweeps:
-            self._least[: self.width] = x.noise()
+        elif type(route) is Sweeps:  # scikit-learn takes float32 values as exact.
+            self._least[: self.width] = x.noise(np.float64 if nipals else x.Z.X.dtype)
         # SS' for the deflated S = Y'X, and the size of S with each feature at length 1.
         self.inner = np.empty((n_responses, n_responses))
         self.remaining = measure(self.cross, self._inverse_lengths, self.inner)

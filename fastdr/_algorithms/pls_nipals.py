@@ -9,12 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
-from fastdr._algorithms.pls_deflation import (
-    ROUNDING,
-    Deflation,
-    ImpreciseRoute,
-    Standardised,
-)
+from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls_routes import routes
 from fastdr._kernels.pls_power import power_iterations
 from fastdr._machine.blas import blas_threads
@@ -112,7 +107,7 @@ def _fill_up(found: Deflation, n_components: int) -> list[int]:
     first = found.count
     if first < n_components:
         rng = np.random.default_rng(0)
-        while found.count < n_components and found.add_unrelated(rng.normal(size=found.width)):
+        while found.count < n_components and found.add_unrelated(rng.random(found.width) - 0.5):
             pass
     return [1] * (found.count - first)
 

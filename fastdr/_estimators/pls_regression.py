@@ -128,7 +128,7 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
             "one_dimensional": one_dimensional,
             "n_outputs": self.n_components,
         }
-        vars(self).update({PLS_STATE[name]: value for name, value in state.items()})
+        self.__dict__.update({PLS_STATE[name]: value for name, value in state.items()})
 
     @unless_old_spelling
     @unless_handed_back
@@ -141,8 +141,11 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         if y is None:
             return x_scores
         y = _targets(y)
-        check_finite(y, "y")
-        return x_scores, self._scores(y.reshape(len(y), -1), "y")
+        Y, n_targets = y.reshape(len(y), -1), len(self.y_rotations_)
+        if Y.shape[1] != n_targets:
+            raise ValueError(f"y has {Y.shape[1]} targets, but fit saw {n_targets}.")
+        check_finite(Y, "y")
+        return x_scores, self._scores(Y, "y")
 
     def _scores(self, values: Any, side: str) -> Array:
         width = values.shape[1]

@@ -102,7 +102,7 @@ class SIMPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 "only rounding error is left of its covariance with y.",
                 stacklevel=2,
             )
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         if classes is not None:
             self.classes_ = classes
         self.n_components_ = found

@@ -154,6 +154,12 @@ def test_what_has_no_fast_path_is_handed_back(copy, n_targets, problem, caplog):
     assert_same(model.predict(X), Original().fit(X, y).predict(X))
 
 
+def test_targets_of_the_wrong_width_are_refused(problem):
+    X, y = problem(12, 5, 2)
+    with pytest.raises(ValueError, match="y has 1 targets, but fit saw 2"):
+        PLSRegression().fit(X, y).transform(X, y[:, 0])
+
+
 def test_inputs_are_unchanged(problem):
     (X, y), originals = problem(12, 5, 2), problem(12, 5, 2)
     model = PLSRegression()

@@ -188,6 +188,14 @@ def test_squaring_is_not_allowed_to_lose_small_components(shape, problem):
     assert_allclose(scores.T @ scores, np.eye(5), atol=1e-6)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_feature_that_varies_in_its_last_digit_stops_nothing(dtype, route, problem):
+    X, Y = problem(50, 6, 1)
+    X = X.astype(dtype)
+    X[:, 0], X[7, 0] = 1, 1 + np.finfo(dtype).eps
+    assert SIMPLS(6, scale=True).fit(X, Y).n_components_ == 6
+
+
 def test_one_huge_feature_does_not_hide_the_others(route, problem):
     X, Y = problem(50, 6, 1)
     X[:, 0] *= 1e12
