@@ -1,0 +1,76 @@
+"""Small public calls that between them reach every kernel, so that the cache fills."""
+
+import tempfile
+import warnings
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import fastdr
+from fastdr._machine.memory import Array
+
+_DTYPES = (np.float64, np.float32)
+
+
+def reach_every_kernel() -> None:
+    rng = np.random.default_rng(0)
+    with warnings.catch_warnings(action="ignore"):
+        for dtype in _DTYPES:
+            _neighbors(rng.normal(size=(20_000, 32)).astype(dtype))
+            for shape in ((30, 400), (600, 20), (300, 300)):
+                for X in _forms(rng.normal(size=shape).astype(dtype)):
+                    _reductions(X)
+        _file_and_comparison(rng.integers(100, size=(40, 3000)))
+
+
+def _neighbors(X: Array) -> None:
+    # Small distances between far clusters blunt the screen of bytes, which gives way to shorts.
+    clusters = X + 1000 * np.sign(X[:, :1])
+    # Few rows are measured directly, few columns go into a tree, and the rest is screened.
+    for points, dtype in product((X[:20], X[:100], X[:, :2], X, clusters), _DTYPES):
+        queries = points[:2000].astype(dtype)
+        fastdr.knn(points, queries)
+        for count, metric in product((1, 50), ("euclidean", "cosine")):
+            fastdr.knn(points, queries[:count], metric=metric)
+            fastdr.pairwise_distances(queries[:count], points[:100], metric=metric)
+    fastdr.knn(X, X[:1], 100)
+    fitted = fastdr.NearestNeighbors().fit(X)
+    for count in (2000, 40):  # Once the points are packed, threads share them for few queries.
+        fitted.kneighbors(X[:count])
+
+
+def _forms(X: Array) -> list[Any]:
+    forms = [X, np.asfortranarray(X), X[:, ::2]]
+    for layout, index_type in product((sparse.csr_array, sparse.csc_array), (np.int32, np.int64)):
+        forms.append(thin := layout(X * (X > 1)))
+        thin.indices, thin.indptr = thin.indices.astype(index_type), thin.indptr.astype(index_type)
+    return forms
+
+
+def _reductions(X: Any) -> None:
+    y = np.arange(X.shape[0]) % 3
+    for reducer in (
+        fastdr.PCA(2),
+        fastdr.SIMPLS(1),
+        fastdr.SIMPLS(10),
+        fastdr.InfoGainSelector(2),
+        fastdr.SparseRandomProjection(8),
+        fastdr.SparseRandomProjection(8, density=0.005, dense_output=True),
+        projection := fastdr.AchlioptasProjection(8),
+    ):
+        reducer.fit(X, y).transform(X)
+    _ = projection.components_  # Drawn on demand.
+    if not sparse.issparse(X):
+        fastdr.PLSRegression().fit(X, X[:, :2]).predict(X)
+
+
+def _file_and_comparison(counts: Array) -> None:
+    """Only a file this wide, or a large one, is read by a kernel."""
+    counts[:, 0] %= 2
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(path := Path(folder, "counts.csv"), counts, "%d", ",")
+        table = fastdr.read_table(path, label=0, header=False)
+    fastdr.compare(table.X, table.y, cv=2, n_repeats=1, scoring="roc_auc", progress=False)
