@@ -10,7 +10,8 @@ from fastdr._machine.memory import Array
 _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _ZERO, _E = b"\n\r +-0e"
 _LOWER_CASE = 0x20
 # A 64-bit integer holds any 19 digits.
-_ROOM_FOR_A_DIGIT = np.uint64(10**18)
+_ROOM_FOR_A_DIGIT, _ROOM_FOR_EIGHT = np.uint64(10**18), np.uint64(10**11)
+_EACH_BYTE = np.uint64(0x0101010101010101)
 # Up to here both the digits and the power of ten are exact floats, so one division rounds right.
 _EXACT_DIGITS, _EXACT_POWER = np.uint64(2**53), 22
 # Beyond this power, the products below could overflow or underflow.
@@ -109,7 +110,8 @@ def _number(text: Array, at: int, decimal: int) -> tuple[float, int]:
     n_digits, power = at - first, 0
     if text[at] == decimal:
         first = at + 1
-        digits, at = _digits(text, first, digits)
+        digits, at = _eights_of_digits(text, first, digits)
+        digits, at = _digits(text, at, digits)
         n_digits, power = n_digits + at - first, first - at
     if n_digits == 0:
         return np.nan, at
@@ -133,6 +135,25 @@ def _digits(text: Array, at: int, total: np.uint64) -> tuple[np.uint64, int]:
             return total, at
         total = total * np.uint64(10) + digit
         at += 1
+
+
+@inline
+def _eights_of_digits(text: Array, at: int, total: np.uint64) -> tuple[np.uint64, int]:
+    """`_digits` for long fractions, eight bytes at a time."""
+    while at + 8 <= len(text) and total < _ROOM_FOR_EIGHT:
+        word = np.uint64(0)
+        for byte in range(8):
+            word |= np.uint64(text[np.uint64(at + byte)]) << np.uint64(8 * byte)
+        word ^= _EACH_BYTE * np.uint64(_ZERO)
+        if (word | (word + _EACH_BYTE * np.uint64(128 - 10))) & (_EACH_BYTE << np.uint64(7)):
+            break
+        # Join neighbours: digits into pairs, pairs into fours, fours into the eight.
+        word = (word * np.uint64(10) + (word >> np.uint64(8))) & np.uint64(0x00FF00FF00FF00FF)
+        word = (word * np.uint64(100) + (word >> np.uint64(16))) & np.uint64(0x0000FFFF0000FFFF)
+        word = (word * np.uint64(10_000) + (word >> np.uint64(32))) & np.uint64(0xFFFFFFFF)
+        total = total * np.uint64(100_000_000) + word
+        at += 8
+    return total, at
 
 
 @inline

@@ -37,7 +37,23 @@ def test_numbers_are_correctly_rounded(form):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1e", "e5", "-", "1.2.3", "1e999", "1e-400", "1" * 20, "0x10", "1 2", "NAN", "inf"]
+    "cell",
+    [
+        "1e",
+        "e5",
+        "-",
+        "1.2.3",
+        "1e999",
+        "1e-400",
+        "1" * 20,
+        "0." + "7" * 20,
+        "0.1234567:9",
+        "0.1234567é",
+        "0x10",
+        "1 2",
+        "NAN",
+        "inf",
+    ],
 )
 def test_all_else_is_set_aside(cell):
     numbers, aside, rest = read(f"1,{cell}\n2,3\n", 2)
