@@ -5,19 +5,17 @@ import math
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
-from fastdr._kernels.distances import (
-    COSINE,
-    EUCLIDEAN,
-    LANES,
-    MANHATTAN,
-    SIDE,
-    distance_block,
-    unit_rows,
-)
-from fastdr._machine.memory import Array, frozen, require_memory
-from fastdr._machine.threads import spread
+from fastdr._kernels.distance_tiles import PANEL, QUERIES_PER_PANEL, SCRATCH_SHAPE, distance_tiles
+from fastdr._kernels.distances import COSINE, EUCLIDEAN, MANHATTAN, PAIRS, distance_rows, unit_rows
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import map_tasks, spread
 
 METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "correlation": COSINE}
+
+# Transposing a panel of points costs about as much as measuring it against this many queries.
+_FEW_QUERIES = 4
+# Narrower rows are measured again sooner than a distance is written down a column.
+_MIRRORED_WIDTH = 16
 
 
 class Metric:
@@ -46,7 +44,7 @@ class Metric:
 
 def direct_seconds(width: int, n_queries: int) -> float:
     """About how long one thread takes to fetch a point and measure it against the queries."""
-    return (n_queries + 2) * (2 + -(-width // LANES)) * 1.6e-10
+    return (n_queries + 3) * (4e-10 + width * 1.8e-11)
 
 
 def block_length(X: Array) -> int:
@@ -62,25 +60,46 @@ def pairwise(X: Array, Y: Array, metric: str = "euclidean", largest: float | Non
     dtype = np.result_type(X, Y)
     require_memory(len(X) * len(Y) * dtype.itemsize, f"A {len(X):,} x {len(Y):,} distance matrix")
     out = np.empty((len(X), len(Y)), dtype)
+    mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size > 2000
     for column in range(0, len(Y), block_length(Y)):
-        points = measured.prepare(Y[column : column + block_length(Y)].astype(dtype, copy=False))
-        for row in range(0, len(X), block_length(X)):
-            queries = measured.prepare(X[row : row + block_length(X)].astype(dtype, copy=False))
-            fill_distances(points, queries, out[row:], column, measured.code)
+        points = measured.prepare(Y[column : column + block_length(Y)])
+        for row in range(0, column + 1 if mirrored else len(X), block_length(X)):
+            queries = measured.prepare(X[row : row + block_length(X)])
+            fill_distances(points, queries, measured.code, out, row, column, mirrored)
     return measured.from_kernel(out)
 
 
-def fill_distances(points: Array, queries: Array, out: Array, column: int, code: int) -> None:
-    """Write a row of `out` for each prepared query, starting at `column`."""
+def fill_distances(
+    points: Array,
+    queries: Array,
+    metric: int,
+    out: Array,
+    row: int = 0,
+    column: int = 0,
+    mirrored: bool = False,
+) -> None:
+    """Write the distances between prepared rows into `out[row:, column:]`.
 
-    def by_queries(start: int, stop: int) -> None:
-        distance_block(points, 0, len(points), queries[start:stop], out[start:], column, code)
+    `mirrored` skips what lies below the diagonal, and writes the transpose of the rest.
+    """
+    stride = out.shape[1]
 
-    def by_points(start: int, stop: int) -> None:
-        distance_block(points, start, stop, queries, out, column + start, code)
+    def fill(top: int, bottom: int, left: int, right: int) -> None:
+        left = max(left, row + top - column) if mirrored else left
+        X, Q = points[left:right], frozen(queries[top:bottom].astype(float, copy=False))
+        at = (row + top) * stride + column + left
+        if len(Q) <= _FEW_QUERIES and not mirrored:
+            return distance_rows(X, Q, metric, out, at)
+        mirror = (column + left) * stride + row + top if mirrored else -1
+        return distance_tiles(X, Q, metric, out, at, mirror, aligned_empty(SCRATCH_SHAPE, float))
 
     seconds = len(points) * direct_seconds(points.shape[1], len(queries))
-    if 4 * len(queries) >= len(points):
-        spread(by_queries, len(queries), seconds, SIDE)
+    if mirrored:
+        # Strips of a triangle differ in length, so there must be several for each thread.
+        step = PANEL * min(max(1, len(queries) // (8 * PANEL)), QUERIES_PER_PANEL // PANEL)
+        tops = range(0, len(queries), step)
+        map_tasks(lambda top: fill(top, top + step, 0, len(points)), tops)
+    elif 4 * len(queries) >= len(points) and len(queries) >= QUERIES_PER_PANEL:
+        spread(lambda *span: fill(*span, 0, len(points)), len(queries), seconds, PAIRS)
     else:
-        spread(by_points, len(points), seconds, SIDE)
+        spread(lambda *span: fill(0, len(queries), *span), len(points), seconds, PANEL)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fastdr._algorithms.distances import direct_seconds, fill_distances
-from fastdr._kernels.distances import LANES, PAIRS, SIDE
+from fastdr._kernels.distances import LANES, PAIRS
 from fastdr._kernels.shortlists import Shortlists, offer_block
 from fastdr._kernels.tree import Tree, build_level, search_tree
 from fastdr._machine.memory import Array, aligned_empty, frozen
@@ -21,8 +21,6 @@ class Direct:
 
     _BLOCK_PAIRS = 1 << 16
     _BLOCK_QUERIES = 32
-    # Rows this narrow are converted to float64 once per block, not once per tile.
-    _CONVERTED_WIDTH = 128
 
     def __init__(self, points: Array, first: int, metric: int) -> None:
         self.points, self.first, self.metric = points, first, metric
@@ -35,21 +33,18 @@ class Direct:
         # With few queries, it is the points that `fill_distances` shares among the threads.
         many = len(Q) >= 2 * self._BLOCK_QUERIES
         seconds = self.seconds(*self.points.shape, len(Q), lists.k) if many else 0
-        spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, SIDE)
+        spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, PAIRS)
 
     def search_span(self, Q: Array, lists: Shortlists, start: int, stop: int) -> None:
         points, Q = self.points, Q[start:stop]
         columns = min(len(points), self._BLOCK_PAIRS // min(len(Q), self._BLOCK_QUERIES))
         rows = min(len(Q), self._BLOCK_PAIRS // columns)
         block = np.empty((rows, columns + -columns % 64))
-        convert = len(Q) >= self._BLOCK_QUERIES and Q.shape[1] <= self._CONVERTED_WIDTH
-        Q = frozen(Q.astype(float, copy=False)) if convert else Q
         for at in range(0, len(points), columns):
             run = points[at : at + columns]
-            run = frozen(run.astype(float, copy=False)) if convert else run
             for query in range(0, len(Q), rows):
                 queries = Q[query : query + rows]
-                fill_distances(run, queries, block, 0, self.metric)
+                fill_distances(run, queries, self.metric, block)
                 offer_block(block, len(queries), len(run), self.first + at, lists, start + query)
 
 

@@ -1,7 +1,8 @@
 """Distances by direct differences in float64.
 
-Every route gets its final distances from `measure`, which always sums in the same order. So a
-distance has the same bits whichever route, batch or thread asked for it.
+Every route sums in one order, so a distance has the same bits whichever route, batch or thread
+asked for it. Within each block of BLOCK columns, column c joins partial sum c % LANES, and the
+partial sums are added as ((0 + 4) + (2 + 6)) + ((1 + 5) + (3 + 7)). Blocks are added in turn.
 """
 
 from typing import Any
@@ -16,15 +17,9 @@ from fastdr._machine.memory import Array
 # COSINE takes rows from `unit_rows`, for which it is half the squared Euclidean distance.
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
 
-# Column c is summed in lane c % LANES, on every CPU.
-LANES = 8
+LANES, BLOCK = 8, 256
 # Pairs measured together: enough to hide the additions' latency, few enough for the registers.
 PAIRS = 8 if VECTOR_BYTES == 64 else 4
-# A 4 x 4 tile loads each value once for four pairs, but only AVX-512 has room for its sums.
-SIDE = 4 if VECTOR_BYTES == 64 else 2
-SQUARE = SIDE * SIDE
-# A run of points this large stays in the L2 cache while the queries pass over it.
-_RUN_BYTES = 1 << 18
 
 
 @inline
@@ -36,9 +31,7 @@ def add_gaps(sums: Any, gaps: Any, metric: int) -> Any:
 
 
 @inline
-def finish(sums: Any, metric: int) -> Any:
-    """A lane of distance for each row of partial sums."""
-    totals = vec.row_sums(sums)
+def finish(totals: Any, metric: int) -> Any:
     if metric == EUCLIDEAN:
         return vec.sqrt(totals)
     if metric == COSINE:
@@ -47,56 +40,44 @@ def finish(sums: Any, metric: int) -> Any:
 
 
 @inline
-def measure(X: Array, points: Any, Q: Array, queries: Any, pairs: int, metric: int) -> Any:
-    """The distances between the rows that start at two tuples of offsets, pair by pair."""
+def measure(X: Array, points: Any, Q: Array, queries: Any, metric: int) -> Any:
+    """The distances between the rows at two tuples of offsets. Columns lie across the lanes."""
     width = X.shape[1]
-    whole = width - width % LANES
-    sums = vec.zeros(np.float64, LANES, pairs)
-    for column in range(0, whole, LANES):
-        x = vec.load(X, vec.offsets(points, column), LANES)
-        q = vec.load(Q, vec.offsets(queries, column), LANES)
-        sums = add_gaps(sums, vec.cast(x, np.float64) - vec.cast(q, np.float64), metric)
-    if whole < width:
-        x = vec.load_first(X, vec.offsets(points, whole), LANES, width - whole)
-        q = vec.load_first(Q, vec.offsets(queries, whole), LANES, width - whole)
-        sums = add_gaps(sums, vec.cast(x, np.float64) - vec.cast(q, np.float64), metric)
-    return finish(sums, metric)
+    totals = vec.zeros(np.float64, PAIRS, 1)
+    for block in range(0, width, BLOCK):
+        whole = min(block + BLOCK, width - width % LANES)
+        sums = vec.zeros(totals, LANES, PAIRS)
+        for column in range(block, whole, LANES):
+            x = vec.load(X, vec.offsets(points, column), LANES)
+            q = vec.load(Q, vec.offsets(queries, column), LANES)
+            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), metric)
+        if whole < min(block + BLOCK, width):
+            x = vec.load_first(X, vec.offsets(points, whole), LANES, width - whole)
+            q = vec.load_first(Q, vec.offsets(queries, whole), LANES, width - whole)
+            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), metric)
+        totals += vec.row_sums(sums)
+    return finish(totals, metric)
 
 
 @inline
-def _run(first: int, stop: int, width: int, count: int) -> Any:
-    """The offsets of `count` consecutive rows. Those from `stop` on repeat the last row."""
-    return vec.clamped(vec.strided(first * width, width, count), (stop - 1) * width)
+def row_offsets(first: int, stop: int, stride: int) -> Any:
+    """The offsets of PAIRS consecutive rows. Those from `stop` on repeat the last row."""
+    return vec.clamped(vec.strided(first * stride, stride, PAIRS), (stop - 1) * stride)
 
 
 @inline
 def measure_run(X: Array, first: int, stop: int, Q: Array, query: int, metric: int) -> Any:
     """One query against PAIRS consecutive points, as far as `stop`."""
-    width = X.shape[1]
-    return measure(X, _run(first, stop, width, PAIRS), Q, (query * width,), PAIRS, metric)
+    return measure(X, row_offsets(first, stop, X.shape[1]), Q, (query * X.shape[1],), metric)
 
 
 @kernel
-def distance_block(
-    X: Array, first: int, stop: int, Q: Array, out: Array, column: int, metric: int
-) -> None:
-    """Fill `out`, from `column` on, with the distances from each query to `X[first:stop]`."""
-    width, stride = X.shape[1], out.shape[1]
-    tiled = len(Q) - len(Q) % SIDE
-    run_length = (1 + _RUN_BYTES // (PAIRS * width * X.itemsize)) * PAIRS
-    for begin in range(first, stop, run_length):
-        end = min(stop, begin + run_length)
-        for query in range(0, tiled, SIDE):
-            queries = vec.repeat(vec.strided(query * width, width, SIDE), SIDE, 1)
-            for point in range(begin, end, SIDE):
-                points = vec.repeat(_run(point, end, width, SIDE), 1, SIDE)
-                tile = vec.as_rows(measure(X, points, Q, queries, SQUARE, metric), SIDE)
-                at = vec.strided(query * stride + column + point - first, stride, SIDE)
-                vec.store_first(out, at, vec.cast(tile, out), end - point)
-        for query in range(tiled, len(Q)):
-            for point in range(begin, end, PAIRS):
-                run = vec.cast(measure_run(X, point, end, Q, query, metric), out)
-                vec.store_first(out, query * stride + column + point - first, run, end - point)
+def distance_rows(X: Array, Q: Array, metric: int, out: Array, at: int) -> None:
+    """Each query's distances to all of X, a row of `out` each, from the offset `at` on."""
+    for point in range(0, len(X), PAIRS):
+        for query in range(len(Q)):
+            run = vec.cast(measure_run(X, point, len(X), Q, query, metric), out)
+            vec.store_first(out, at + query * out.shape[1] + point, run, len(X) - point)
 
 
 @kernel

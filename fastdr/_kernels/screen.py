@@ -138,7 +138,7 @@ def scan(
     padded, per_word, n_facts = words.shape[1], vec.per_word(words), facts.shape[1]
     code_lanes = vec.lanes(words, TILE_REGISTERS)
     longest = max(1, min(_CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
-    done = waiting = measured = np.int64(0)
+    done = waiting = measured = 0
     while done < len(order):
         # The k-th best improves fastest at first, so chunks start short and double.
         chunk = order[done : done + max(1, min(done, longest))]
@@ -178,7 +178,7 @@ def scan(
                     waiting += near != 0
             if waiting >= _BATCH or (waiting and tile + TILE_ROWS >= len(Q)):
                 measured += _settle(X, first, Q, metric, lists, first_query, work, waiting)
-                waiting = np.int64(0)
+                waiting = 0
     return measured
 
 
@@ -208,7 +208,7 @@ def _settle(
     for pair in range(0, total, PAIRS):
         both = vec.load(places, pair, PAIRS)
         points, queries = (both & (1 << 40) - 1) * width, (both >> 40) * width
-        distances = measure(X, vec.offsets(points, 0), Q, vec.offsets(queries, 0), PAIRS, metric)
+        distances = measure(X, vec.offsets(points, 0), Q, vec.offsets(queries, 0), metric)
         vec.store(masks, pair, vec.reinterpret(distances, masks))
     found = masks.view(np.float64)
     for pair in range(np.uint64(total)):

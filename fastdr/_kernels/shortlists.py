@@ -63,8 +63,8 @@ def offer(lists: Shortlists, query: int, distance: float, index: int) -> None:
 
 @kernel
 def select(values: Array, indices: Array, rank: int) -> None:
-    """Reorder both arrays so that position `rank` is in place, with only smaller pairs before it."""
-    low, high, state = np.int64(0), len(values) - 1, np.uint64(len(values))
+    """Reorder both arrays to put position `rank` in place, with only smaller pairs before it."""
+    low, high, state = 0, len(values) - 1, np.uint64(len(values))
     while low < high:
         # Random pivots: no order of input is slow.
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

@@ -99,7 +99,7 @@ def search_tree(
             high = vec.load(boxes, vec.strided((4 * node + 1) * LANES, 2 * LANES, 2), LANES)
             gaps = vec.maximum(vec.maximum(low - q, q - high), 0.0)
             sums = add_gaps(vec.zeros(boxes, LANES, 2), gaps, metric)
-            both = vec.as_rows(finish(sums, metric), 2)
+            both = vec.as_rows(finish(vec.row_sums(sums), metric), 2)
             left, right = vec.total(both[0]), vec.total(both[1])
             nearer = 2 * node + precedes(
                 right, first_rows[2 * node + 1], left, first_rows[2 * node]

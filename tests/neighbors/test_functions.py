@@ -63,6 +63,14 @@ def test_pairwise_distances(threads, small_blocks, metric, shape):
     assert not fastdr.pairwise_distances(left, left.copy(), metric=metric).diagonal().any()
 
 
+@pytest.mark.parametrize("n_threads", [1, 3])
+@pytest.mark.parametrize("shape", [(150, 33), (67, 300), (301, 17)])
+def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape):
+    threads(n_threads)
+    rows = rng.normal(size=shape)
+    assert_array_equal(fastdr.pairwise_distances(rows), fastdr.pairwise_distances(rows, rows + 0))
+
+
 @pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-170, 0), (1e200, 0)])
 def test_pairwise_distances_at_any_offset_or_scale(scale, offset):
     rows = X[:20] * scale + offset

@@ -47,7 +47,7 @@ def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     n=edges(2, 4, 8, 16, 32, 64, 128, 700),
-    width=edges(2, 4, 8, 16, 32, 64),
+    width=edges(2, 4, 8, 16, 32, 64, 256, 520),
     m=edges(2, 4, 6, 12, 64),
     k=edges(1, 8, 16, 64, 200),
     kind=st.sampled_from(list(KINDS)),
