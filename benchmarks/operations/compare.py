@@ -1,0 +1,197 @@
+"""`compare` beside careful NumPy, `GridSearchCV`, and the same sharing on faiss."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.random_projection import SparseRandomProjection
+
+import fastdr
+from benchmarks import plain_study
+from benchmarks.harness import Contest, Row, optional
+from benchmarks.problems import MICROARRAYS, Problem, real_set
+
+RP_RUNS = 30
+# A prediction or two may hang on a tie that rounding settles.
+FLIPS = 2.5
+
+
+def scores_of(result):
+    """{method: sizes x k}, as the peers give them."""
+    n_ks = len(result.settings["n_neighbors"])
+    by_method = result.table.groupby("method", sort=False)["score"]
+    return {method: scores.to_numpy().reshape(-1, n_ks) for method, scores in by_method}
+
+
+def check_scores(result, theirs, exact, tolerance):
+    """Methods outside `exact` use other random matrices or another PLS: their best must be near."""
+    for method, scores in scores_of(result).items():
+        if method in exact:
+            np.testing.assert_allclose(scores, theirs[method], atol=tolerance, err_msg=method)
+        else:
+            np.testing.assert_allclose(scores.max(), theirs[method].max(), atol=0.05)
+
+
+def first_paper(X, y, splits):
+    return fastdr.compare(
+        X,
+        y,
+        n_components=plain_study.SIZES,
+        n_neighbors=plain_study.NEIGHBORS,
+        cv=splits,
+        standardize=False,
+        rescale=True,
+    )
+
+
+def whole_study():
+    if real_set(MICROARRAYS[0]) is None:
+        return None
+    sets = [(X, y, plain_study.folds(y)) for X, y in map(real_set, MICROARRAYS)]
+    plain_study.info_gain(*sets[0][:2])  # Compiles.
+
+    def check(results, _, tables):
+        for result, table in zip(results, tables, strict=True):
+            check_scores(result, table, ("raw", "pca", "pls", "ig"), FLIPS / len(result.y))
+
+    return Contest(
+        lambda: [first_paper(*one) for one in sets],
+        {"plain NumPy": lambda: [plain_study.study(*one) for one in sets]},
+        check,
+    )
+
+
+class PLSScores(TransformerMixin, BaseEstimator):
+    """The wrapper that scikit-learn's PLS needs in the middle of a pipeline."""
+
+    def __init__(self, n_components=2):
+        self.n_components = n_components
+
+    def fit(self, X, y):
+        self.pls_ = PLSRegression(self.n_components, scale=False).fit(X, np.eye(y.max() + 1)[y])
+        return self
+
+    def transform(self, X):
+        return self.pls_.transform(X)
+
+
+def grid_search(X, y, splits, method, seed=0):
+    reducer, size = {
+        "raw": ("passthrough", None),
+        "pca": (PCA(), "n_components"),
+        "pls": (PLSScores(), "n_components"),
+        "ig": (SelectKBest(plain_study.info_gain), "k"),
+        "rp": (SparseRandomProjection(density=1 / 3, random_state=seed), "n_components"),
+    }[method]
+    steps = [("reduce", reducer), ("rescale", MinMaxScaler()), ("vote", KNeighborsClassifier())]
+    grid = {"vote__n_neighbors": plain_study.NEIGHBORS}
+    if size:
+        grid[f"reduce__{size}"] = plain_study.SIZES[method]
+    search = GridSearchCV(Pipeline(steps), grid, cv=splits, refit=False, n_jobs=-1).fit(X, y)
+    by_fold = [search.cv_results_[f"split{fold}_test_score"] for fold in range(len(splits))]
+    pooled = np.average(by_fold, axis=0, weights=[len(test) for _, test in splits])
+    return pooled.reshape(-1, len(plain_study.NEIGHBORS))
+
+
+def against_grid_search():
+    if (data := real_set("prostate")) is None:
+        return None
+    search = partial(grid_search, *data, splits := plain_study.folds(data[1]))
+
+    def peer():
+        table = {method: search(method) for method in ("raw", "pca", "pls", "ig")}
+        return table | {"rp": np.mean([search("rp", seed) for seed in range(RP_RUNS)], axis=0)}
+
+    return Contest(
+        partial(first_paper, *data, splits),
+        {"scikit-learn GridSearchCV": peer},
+        lambda result, _, table: check_scores(result, table, ("raw", "pls"), FLIPS / len(data[1])),
+    )
+
+
+def tall_features(X, y, train, sizes):
+    """Each method's features in one fold, fitted once for all sizes."""
+    fit = X[train]
+    Z = (X.clip(fit.min(axis=0), fit.max(axis=0)) - fit.mean(axis=0)) / fit.std(axis=0)
+    yield "raw", Z
+    yield "pca", Z @ np.linalg.eigh(Z[train].T @ Z[train])[1][:, ::-1]
+    unit_scores = plain_study.pls(np.vstack([Z, np.eye(Z.shape[1])]), y, train, sizes["pls"][-1])
+    yield "pls", unit_scores[: len(Z)] / np.linalg.norm(unit_scores[len(Z) :], axis=0)
+    yield "ig", plain_study.ig(Z, y, train, sizes["ig"][-1])
+    for seed in range(RP_RUNS):
+        signs = np.random.default_rng(seed).choice([1.0, -1, 0, 0, 0, 0], (Z.shape[1],) * 2)
+        yield "rp", Z @ signs[:, : sizes["rp"][-1]]
+
+
+def study_on_faiss(faiss, X, y, splits, sizes):
+    hits, ks = dict.fromkeys(sizes, 0), np.array(plain_study.NEIGHBORS)
+    for train, test in splits:
+        onehot = np.eye(y.max() + 1, dtype=np.int8)[y[train]]
+        for method, Z in tall_features(X, y, train, sizes):
+            fit, queries, right = Z[train].astype(np.float32), Z[test].astype(np.float32), []
+            for size in sizes[method]:
+                nearest = faiss.knn(queries[:, :size], fit[:, :size], int(ks[-1]))[1]
+                votes = onehot[nearest].cumsum(axis=1)[:, ks - 1]
+                right.append((votes.argmax(axis=2) == y[test, None]).sum(axis=0))
+            hits[method] += np.array(right) / (RP_RUNS if method == "rp" else 1)
+    return {method: count / sum(len(test) for _, test in splits) for method, count in hits.items()}
+
+
+def tall(n_folds):
+    """The default grid and folds, or the first few of those folds."""
+    if (faiss := optional("faiss")) is None:
+        return None
+    problem = Problem(20_000, 50)
+    X, y, splits = problem.X, problem.y, plain_study.folds(problem.y)[:n_folds]
+    cells = fastdr.compare(X, y, cv=splits, rp_runs=1).table.groupby("method")["n_components"]
+    sizes = cells.unique().to_dict()  # The peer too is spared sizes at which PLS has converged.
+    return Contest(
+        partial(fastdr.compare, X, y, cv=splits),
+        {"faiss": partial(study_on_faiss, faiss, X, y, splits, sizes)},
+        # In float32, faiss misorders close neighbours, above all in one dimension.
+        lambda result, _, table: check_scores(result, table, ("raw", "pca", "pls", "ig"), 0.02),
+    )
+
+
+def small_grid(problem, as_frame=False):
+    """Two sizes of PCA by two k in three folds, which is all that the peer has time for."""
+    n, p = problem.n_rows, problem.n_features
+    if n * p * min(n, p) > 2e8 or n * n * p > 2e10 or np.bincount(problem.y).min() < 3:
+        return None
+    X, y = problem.frame(problem.X) if as_frame else problem.X, problem.y
+    if np.unique(problem.X, axis=0).shape[0] < n:  # The peer orders equal distances at will.
+        return None
+    splits = plain_study.folds(y, 3)
+    sizes = sorted({1, min(problem.n_components, n // 2 - 1)})
+    ks = sorted({1, problem.n_neighbors})
+    pipeline = Pipeline([("pca", PCA(svd_solver="full")), ("vote", KNeighborsClassifier())])
+    grid = {"pca__n_components": sizes, "vote__n_neighbors": ks}
+    search = GridSearchCV(pipeline, grid, cv=splits, refit=False)
+
+    def check(result, _, search):
+        # The peer's float32 lets a few predictions differ.
+        theirs = search.cv_results_["mean_test_score"]
+        np.testing.assert_allclose(result.table["score"], theirs, atol=0.02 + FLIPS / n)
+
+    return Contest(
+        partial(fastdr.compare, X, y, ["pca"], sizes, ks, splits, standardize=False),
+        {"scikit-learn GridSearchCV": partial(search.fit, X, y)},
+        check,
+    )
+
+
+INTERFACES = {"function": small_grid, "pipeline": partial(small_grid, as_frame=True)}
+
+ROWS = [
+    Row("compare", "the first paper, all eight microarrays", whole_study, 8),
+    Row("compare", "the first paper, prostate", against_grid_search, 1000, slow=True),
+    Row("compare", "defaults, 20,000 x 50, one of the ten folds", partial(tall, 1), 3),
+    Row("compare", "defaults, 20,000 x 50", partial(tall, 10), 3, slow=True),
+]
