@@ -37,9 +37,9 @@ def _neighbors(X: Array) -> None:
             fastdr.knn(points, queries[:count], metric=metric)
             fastdr.pairwise_distances(queries[:count], points[:100], metric=metric)
     fastdr.knn(X, X[:1], 100)
-    fitted = fastdr.NearestNeighbors().fit(X)
-    for count in (2000, 40):  # Once the points are packed, threads share them for few queries.
-        fitted.kneighbors(X[:count])
+    fitted = fastdr.NearestNeighbors().fit(wide := np.tile(X, 8))
+    for count in (500, 40):  # Once the points are packed, threads share them for few queries.
+        fitted.kneighbors(wide[:count])
 
 
 def _forms(X: Array) -> list[Any]:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 import fastdr
+from fastdr._algorithms.encoding import logged
 from fastdr._comparison.result import Comparison
+from fastdr._estimators.columns import as_numbers, find_levels
 from fastdr._files.result import Table
 
 # So many neighbours fit on a line; the files have all.
@@ -52,15 +54,17 @@ def predict(result: Comparison, new: pd.DataFrame) -> Predictions:
 def check_new(new: pd.DataFrame, source: str, table: Table, log: bool) -> list[str]:
     """Raise now what `predict` would raise after the search. Returns lines on what was read."""
     try:
-        fastdr.stages.TablePreparer(log).fit(new)
+        values = as_numbers(new, levels := find_levels(new))
+        if log:
+            logged(values, levels)
     except ValueError as error:
         raise ValueError(f"In {source}: {error}") from None
-    missing = new.isna().to_numpy()
+    missing = np.isnan(values)
     if (empty := missing.all(axis=1)).any():
         raise ValueError(f"In {source}, sample {str(new.index[empty][0])!r} has no values.")
     lines = [f"{source}: {len(new):,} new samples, {missing.sum():,} missing values."]
-    known, values = (frame.select_dtypes("number").to_numpy() for frame in (table.X, new))
-    outside = (values < np.fmin.reduce(known)) | (values > np.fmax.reduce(known))
+    known, numbers = (frame.select_dtypes("number").to_numpy() for frame in (table.X, new))
+    outside = (numbers < np.fmin.reduce(known)) | (numbers > np.fmax.reduce(known))
     if 2 * outside.sum() > outside.size:
         lines.append(
             f"{outside.mean():.0%} of the values in {source} lie outside their feature's range in "

@@ -72,3 +72,29 @@ def test_info(command):
     with fastdr.thread_limit(1):
         text = " ".join(command("info").out.split())
     assert f"Path {cpu.PATH}" in text and "Threads 1" in text and str(cache.folders()[0]) in text
+
+
+# The kernels that Python code imports but has never called.
+UNREACHED = """
+import importlib, pkgutil, fastdr._algorithms as algorithms
+from fastdr._cli.main import main
+from fastdr._machine import threads
+from fastdr._machine.cache import KernelCache
+threads._allowed_threads = lambda: 2
+assert main(["info", "--compile"]) == 0
+modules = [f"_algorithms.{found.name}" for found in pkgutil.iter_modules(algorithms.__path__)]
+modules += [f"_kernels.{name}" for name in ("screen", "text_rows")]
+kernels = {
+    value
+    for module in modules
+    for value in vars(importlib.import_module(f"fastdr.{module}")).values()
+    if isinstance(getattr(value, "_cache", None), KernelCache)
+}
+assert len(kernels) > 30
+print([kernel.__name__ for kernel in kernels if not kernel.signatures])
+"""
+
+
+def test_compile_reaches_every_kernel():
+    run = subprocess.run([sys.executable, "-c", UNREACHED], **PIPES)
+    assert run.stdout.splitlines()[-1:] == ["[]"], run.stderr
