@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,11 +29,10 @@ _SPARE_BYTES = 1 << 26
 # Rounding moves the separation of a shifted or rescaled column by far less than this.
 _SAME_SEPARATION = 1e-11
 
-# What to find beside the gains. The other fields of `Scores` are left empty.
-Extra = Literal["separations", "cuts"] | None
-
 
 class Scores(NamedTuple):
+    """Separations and cuts are empty unless they were asked for."""
+
     gains: Array
     # These order as the F statistics do.
     separations: Array
@@ -43,7 +42,13 @@ class Scores(NamedTuple):
 
 
 def column_scores(
-    X: Any, codes: Array, n_classes: int, categorical: Array | None, extra: Extra = None
+    X: Any,
+    codes: Array,
+    n_classes: int,
+    categorical: Array | None,
+    *,
+    with_separations: bool = False,
+    with_cuts: bool = False,
 ) -> Scores:
     """Score a dense or sparse table, in which NaN is a missing value. `categorical` is a mask."""
     n_rows, dense = len(codes), isinstance(X, np.ndarray)
@@ -59,7 +64,7 @@ def column_scores(
         loaders = sparse_loaders(checked_sparse(X), codes, class_sizes)
     room = (X.size * X.dtype.itemsize // 4 + _SPARE_BYTES) // (n_rows * _THREAD_BYTES_PER_ROW)
     with thread_limit(max(1, min(thread_count(), room))):
-        return _score(loaders, X.size, class_sizes, categorical, extra)
+        return _score(loaders, X.size, class_sizes, categorical, with_separations, with_cuts)
 
 
 def ranking(scores: Scores) -> Array:
@@ -112,7 +117,7 @@ class SortedColumns:
         loaders = [partial(load, *item) for item in self.blocks]
         class_sizes = np.bincount(codes[train], minlength=self.n_classes)
         numeric = np.zeros(n_columns, bool)
-        return ranking(_score(loaders, n_rows * n_columns, class_sizes, numeric, "separations"))
+        return ranking(_score(loaders, n_rows * n_columns, class_sizes, numeric, True, False))
 
 
 def _score(
@@ -120,7 +125,8 @@ def _score(
     n_cells: int,
     class_sizes: Array,
     categorical: Array,
-    extra: Extra,
+    with_separations: bool,
+    with_cuts: bool,
 ) -> Scores:
     xlogx, class_sizes = np.empty(class_sizes.sum() + 1), class_sizes.astype(np.uint32)
     fill_xlogx(xlogx)
@@ -130,8 +136,11 @@ def _score(
         for load in loaders[start:stop]:
             for where, block in load(buffers):
                 flags = categorical[where]
-                results = _score_block(block, flags, class_sizes, xlogx, buffers, extra)
-                found.append((where, *results))
+                gains, separations, n_cuts, cuts = _score_block(
+                    block, flags, class_sizes, xlogx, buffers, with_separations
+                )
+                kept = cuts if with_cuts else cuts[:0]
+                found.append((where, gains, separations, n_cuts * with_cuts, kept.copy()))
 
     accumulate(score, Buffers, len(loaders), n_cells * SECONDS_PER_CELL)
     where, gains, separations, n_cuts, cuts = map(np.concatenate, zip(*found, strict=True))
@@ -146,7 +155,7 @@ def _score_block(
     class_sizes: Array,
     xlogx: Array,
     buffers: Buffers,
-    extra: Extra,
+    with_separations: bool,
 ) -> tuple[Array, Array, Array, Array]:
     (count, length), n_classes = block.columns.shape, len(class_sizes)
     scratch = (
@@ -156,11 +165,9 @@ def _score_block(
         np.empty((4, n_classes), np.uint32),
         np.empty(n_classes),
     )
-    gains, separations = np.empty(count), np.zeros(count if extra == "separations" else 0)
+    gains, separations = np.empty(count), np.zeros(count if with_separations else 0)
     n_cuts, cuts = np.empty(count, np.int64), buffers.empty("cuts", np.float64, count * length)
     results = (gains, separations, n_cuts, cuts)
     # Numba finds the type of a plain tuple far sooner than that of a named one.
     end = score_columns((*block,), categorical, class_sizes, xlogx, scratch, results)
-    if extra != "cuts":
-        n_cuts[:] = end = 0
-    return gains, separations, n_cuts, cuts[:end].copy()
+    return gains, separations, n_cuts, cuts[:end]

@@ -8,7 +8,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastdr._algorithms.info_gain import Extra, Scores, bin_numbers, column_scores, ranking
+from fastdr._algorithms.info_gain import Scores, bin_numbers, column_scores, ranking
 from fastdr._algorithms.sorted_blocks import is_integer_matrix
 from fastdr._categories import Levels, find_categories, numbered
 from fastdr._estimators.base import Estimator
@@ -26,11 +26,11 @@ class _ColumnScorer(TransformerMixin, Estimator):
             return numbered(X, levels) if levels else np.asarray(X)
         return self._validated(X, reset=reset, accept_sparse=("csc", "csr"), finite=False)
 
-    def _score(self, X: Any, y: Any, extra: Extra) -> tuple[Scores, Levels]:
+    def _score(self, X: Any, y: Any, **wanted: bool) -> tuple[Scores, Levels]:
         mask, levels = find_categories(X, self.categorical)
         X = self._table(X, levels, reset=True)
         classes, codes = class_codes(y, X.shape[0])
-        scores = column_scores(X, codes, len(classes), mask, extra)
+        scores = column_scores(X, codes, len(classes), mask, **wanted)
         self.is_categorical_ = np.zeros(X.shape[1], bool) if mask is None else mask
         return scores, levels
 
@@ -81,7 +81,7 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
     def fit(self, X: Any, y: Any) -> Self:
         """Score and rank the columns of X by the class labels y."""
         wanted = check_count(self.n_components, "n_components")
-        scores, _ = self._score(X, y, "separations")
+        scores, _ = self._score(X, y, with_separations=True)
         self.scores_, self.ranking_ = scores.gains, ranking(scores)
         if wanted > self.n_features_in_:
             warnings.warn(
@@ -144,7 +144,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, _ColumnScorer):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the cuts in the columns of X from the class labels y."""
-        scores, self.categories_ = self._score(X, y, "cuts")
+        scores, self.categories_ = self._score(X, y, with_cuts=True)
         cuts = scores.cuts[np.argsort(scores.cut_columns, kind="stable")]
         ends = np.bincount(scores.cut_columns, minlength=self.n_features_in_).cumsum().tolist()
         self.cut_points_ = [cuts[start:end] for start, end in zip([0, *ends], ends, strict=False)]
