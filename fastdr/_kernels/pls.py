@@ -6,6 +6,7 @@ response, and the others have a row per component. Their width is a multiple of 
 
 import math
 
+from fastdr._kernels.pls_sweep import GROUP, add_lines, line_group
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
@@ -24,8 +25,7 @@ def begin_component(
     _normalise(weights, a)
     if nipals:  # That direction was meant for the deflated X: carry it back to the whole one.
         _add(basis, a, 1.0, weights, a)
-        for earlier in range(a):
-            _add(weights, a, -_dot(loadings, earlier, basis, a), weights, earlier)
+        _subtract(weights, a, a + 1, loadings, weights, a)
 
 
 @kernel
@@ -49,12 +49,12 @@ def finish_component(
     if not nipals:
         _add(basis, a, 1.0, loadings, a)
         for _ in range(2):  # Once leaves too much when the loading lies close to the basis.
-            _project_out(basis, a, a + 1, basis, a)
+            _subtract(basis, a, a + 1, basis, basis, a)
         _normalise(basis, a)
         for j in range(len(cross)):
             _add(cross, j, -_dot(cross, j, basis, a), basis, a)
     # What rounding left along the basis would otherwise grow as `cross` shrinks.
-    _project_out(cross, 0, len(cross), basis, a + 1)
+    _subtract(cross, 0, len(cross), basis, basis, a + 1)
 
 
 @kernel
@@ -80,11 +80,28 @@ def weighted_squares(vectors: Array, row: int, factors: Array) -> float:
 
 
 @inline
-def _project_out(vectors: Array, start: int, stop: int, basis: Array, count: int) -> None:
-    """Make some rows orthogonal to the first `count` rows of an orthonormal basis."""
-    for b in range(count - 1, -1, -1):
-        for row in range(start, stop):
-            _add(vectors, row, -_dot(vectors, row, basis, b), basis, b)
+def _subtract(x: Array, start: int, stop: int, duals: Array, basis: Array, count: int) -> None:
+    """Make some rows of x orthogonal to the first `count` duals, by subtracting rows of `basis`.
+
+    Each dual has a product of 1 with its own row of the basis, and of 0 with the others.
+    """
+    lanes, width = vec.lanes(x, 1), x.shape[1]
+    for b in range(0, count, GROUP):
+        starts = line_group(b, count) * width
+        for row in range(start * width, stop * width, width):
+            sums = vec.zeros(x, lanes, GROUP)
+            for at in range(0, width, lanes):
+                tile = vec.load(duals, vec.offsets(starts, at), lanes)
+                sums = vec.fma(tile, vec.load(x, row + at, lanes), sums)
+            factors = (
+                -vec.total(sums[0]),
+                -vec.total(sums[1]) if b + 1 < count else 0.0,
+                -vec.total(sums[2]) if b + 2 < count else 0.0,
+                -vec.total(sums[3]) if b + 3 < count else 0.0,
+            )
+            for at in range(0, width, lanes):
+                tile = vec.load(basis, vec.offsets(starts, at), lanes)
+                add_lines(x, row + at, lanes, tile, factors)
 
 
 @inline

@@ -32,7 +32,7 @@ def sweep_rows(
     whole = len(centre) - rest
     last_centre = vec.load_first(centre, whole, lanes, rest)
     for row in range(start, stop, GROUP):
-        starts, ahead = _group(row, stop) * stride + origin, (row + GROUP) * stride + origin
+        starts, ahead = line_group(row, stop) * stride + origin, (row + GROUP) * stride + origin
         last = _tile(values, starts, whole, rest, last_centre)
         sums = last * vec.load_first(weights, whole, lanes, rest)
         for at in range(0, whole, lanes):
@@ -44,8 +44,8 @@ def sweep_rows(
         for at in range(0, whole, lanes):
             vec.prefetch(values, vec.strided(ahead + 2 * stride + at, stride, 2))
             tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
-            _add_lines(loading, at, lanes, tile, factors)
-        _add_lines(loading, whole, rest, last, factors)
+            add_lines(loading, at, lanes, tile, factors)
+        add_lines(loading, whole, rest, last, factors)
 
 
 @kernel
@@ -63,14 +63,14 @@ def sweep_columns(
         rest = (end - first) % lanes
         whole = end - rest
         for column in range(0, width, GROUP):
-            group, factors = _group(column, width), _factors(weights, column, width)
+            group, factors = line_group(column, width), _factors(weights, column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
             for at in range(first, whole, lanes):
                 vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
-                _add_lines(scores, at, lanes, _tile(values, starts, at, lanes, centres), factors)
-            _add_lines(scores, whole, rest, _tile(values, starts, whole, rest, centres), factors)
+                add_lines(scores, at, lanes, _tile(values, starts, at, lanes, centres), factors)
+            add_lines(scores, whole, rest, _tile(values, starts, whole, rest, centres), factors)
         for column in range(0, width, GROUP):
-            group = _group(column, width)
+            group = line_group(column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
             sums = _tile(values, starts, whole, rest, centres)
             sums *= vec.load_first(scores, whole, lanes, rest)
@@ -83,7 +83,7 @@ def sweep_columns(
 
 
 @inline
-def _group(line: int, stop: int) -> Any:
+def line_group(line: int, stop: int) -> Any:
     """The numbers of a group of lines. The last line stands in for those beyond it."""
     return vec.minimum(vec.iota(line, GROUP) + line, stop - 1)
 
@@ -107,7 +107,8 @@ def _tile(values: Array, starts: Any, at: int, count: int, centre: Any) -> Any:
 
 
 @inline
-def _add_lines(out: Array, at: int, count: int, tile: Any, factors: Any) -> None:
+def add_lines(out: Array, at: int, count: int, tile: Any, factors: Any) -> None:
+    """Add each line of a tile, times its factor, to `count` entries of `out`."""
     total = vec.fma(tile[0], factors[0], vec.load_first(out, at, vec.lanes(out, 1), count))
     total = vec.fma(tile[1], factors[1], total)
     total = vec.fma(tile[2], factors[2], total)
