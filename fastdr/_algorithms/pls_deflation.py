@@ -10,16 +10,10 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.moments import column_moments, reciprocals
-from fastdr._algorithms.pls_routes import Sweeps
+from fastdr._algorithms.pls_routes import Sweeps, padded_zeros
 from fastdr._algorithms.products import Centred
-from fastdr._kernels.pls import (
-    PADDING,
-    begin_component,
-    finish_component,
-    measure,
-    weighted_squares,
-)
-from fastdr._machine.memory import Array, aligned_empty, require_memory
+from fastdr._kernels.pls import begin_component, finish_component, measure, weighted_squares
+from fastdr._machine.memory import Array
 from fastdr._validation import check_finite
 
 # What a long float64 sum may be off by, as a share of its terms.
@@ -71,13 +65,13 @@ class Deflation:
         self.route, self.nipals, self.count = route, nipals, 0
         self._highest_rank = min(x.Z.shape[0] - 1, x.Z.shape[1])
         n_responses, self.width = cross.shape
-        self._vectors = self._zeros(3 * n_components).reshape(3, n_components, -1)
+        self._vectors = padded_zeros(3 * n_components, self.width).reshape(3, n_components, -1)
         self._weights, self._loadings, self._basis = self._vectors
         self.y_loadings = np.zeros((n_components, n_responses))
         self._squares = np.zeros(n_components)
-        self.cross = self._zeros(n_responses)
+        self.cross = padded_zeros(n_responses, self.width)
         self.cross[:, : self.width] = cross
-        self._inverse_lengths, self._least = self._zeros(2)
+        self._inverse_lengths, self._least = padded_zeros(2, self.width)
         self._inverse_lengths[: self.width] = reciprocals(route.lengths)
         if route.least_share:
             self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
@@ -86,13 +80,6 @@ class Deflation:
         # SS' for the deflated S = Y'X, and the size of S with each feature at length 1.
         self.inner = np.empty((n_responses, n_responses))
         self.remaining = measure(self.cross, self._inverse_lengths, self.inner)
-
-    def _zeros(self, n_rows: int) -> Array:
-        shape = n_rows, -(-self.width // PADDING) * PADDING
-        require_memory(8 * math.prod(shape), "Partial least squares")
-        zeros = aligned_empty(shape, np.float64)
-        zeros.fill(0)
-        return zeros
 
     def first_size(self, y: Standardised) -> float:
         """What the rounding errors of Y'X are a share of, even if it starts at almost nothing."""

@@ -12,8 +12,9 @@ from scipy.linalg import lapack
 from fastdr._algorithms.blocks import BYTES_PER_SECOND
 from fastdr._algorithms.dense_products import DenseLines
 from fastdr._algorithms.products import Centred
+from fastdr._kernels.pls import PADDING
 from fastdr._kernels.pls_sweep import GROUP, sweep_columns, sweep_rows
-from fastdr._machine.memory import Array, frozen
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate
 
 # Squaring X takes about as long as one sweep along rows for each this many of its shorter side.
@@ -128,6 +129,15 @@ def routes(
     yield Sweeps(Z, lengths, keep_scores)
 
 
+def padded_zeros(n_rows: int, width: int) -> Array:
+    """Rows that each start on a cache line, which makes a sweep of wide data a sixth quicker."""
+    shape = n_rows, -(-width // PADDING) * PADDING
+    require_memory(8 * n_rows * shape[1], "Partial least squares")
+    zeros = aligned_empty(shape, np.float64)
+    zeros.fill(0)
+    return zeros
+
+
 def _step_cost(Z: Centred) -> float:
     """The time for one component of a dense X, in sweeps along float64 rows."""
     if not _can_fuse(Z):
@@ -143,12 +153,15 @@ def _fused_products(Z: Centred, weights: Array, loading: Array) -> Array:
     """Put Z't in `loading` and return t."""
     values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False).source[:4]
     sweep, stride = (sweep_rows, down) if across == 1 else (sweep_columns, across)
-    scores = np.zeros(Z.shape[0])
-    arguments = (values, origin, stride), frozen(Z.centre), frozen(weights * Z.weights), scores
+    n_rows, width = Z.shape
+    scores = padded_zeros(1, n_rows)[0, :n_rows]
+    centre, factors = padded_zeros(2, width)[:, :width]
+    centre[:], factors[:] = Z.centre, weights * Z.weights
+    arguments = (values, origin, stride), frozen(centre), frozen(factors), scores
     sums, *others = accumulate(
         lambda sums, start, stop: sweep(*arguments, sums, start, stop),
-        lambda: np.zeros(len(loading)),
-        len(scores),
+        lambda: padded_zeros(1, width)[0, :width],
+        n_rows,
         Z.X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
         GROUP,
     )
