@@ -13,7 +13,7 @@ from benchmarks.problems import Problem
 
 # Rows, features, components, and the target for `transform`.
 SHAPES = [(102, 6033, 100, 2), (1000, 20_000, 500, 2.5), (20_000, 1000, 100, 2)]
-# Five pairs of features in nine cost an addition. FMAs would count double, so it is two operations.
+# Five pairs of features in nine cost an addition, which takes the place of a two-operation FMA.
 OPERATIONS_PER_ENTRY = 2 * 5 / 18
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.blocks import row_blocks
+from fastdr._algorithms.projection_blocks import for_contiguous_rows
 from fastdr._algorithms.sparse_projection import rows_of
 from fastdr._kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._kernels.achlioptas_matrix import SPARSE_TILE, fill_signs, project_sparse_rows
@@ -13,13 +13,15 @@ from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import spread
 
-# One kernel call. Drawing costs about as much as one panel, and tabulating as 25 components;
-# these sizes make both negligible while the sums stay in the cache.
-MAX_PANELS = 32
+# Drawing costs about as much as one panel, and tabulating as TABLE_COST components. One kernel call
+# takes enough of each to make both negligible, and few enough that its sums stay in the cache.
+PANELS = 64
 MAX_COMPONENTS = 1024
 TABLE_COST = 25
+# With few components a call takes more panels, up to this many sums, or Python would set the pace.
+MIN_SUMS = 1 << 16
 # For guessing at times: one entry of the matrix, applied to one panel or drawn.
-ENTRY_SECONDS = 7e-11
+ENTRY_SECONDS = 6e-11
 
 
 def scale(n_components: int) -> float:
@@ -45,11 +47,11 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     A row that holds NaN or infinity has NaN as its first component.
     """
     out = _output(X, n_components)
-    if X.flags.forc:
-        _project_contiguous(X, np.uint64(seed), factor, out)
-    else:
-        for start, block in row_blocks(X):
-            _project_contiguous(block, np.uint64(seed), factor, out[start : start + len(block)])
+
+    def fill(block: Array, rows: slice) -> None:
+        _project_contiguous(block, np.uint64(seed), factor, out[rows])
+
+    for_contiguous_rows(fill, X, X.dtype)
     return out
 
 
@@ -60,14 +62,14 @@ def _output(X: Any, n_components: int) -> Array:
 
 def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) -> None:
     (n_rows, n_components), lanes = out.shape, VECTOR_BYTES // X.itemsize
-    transposed = not X.flags.c_contiguous
+    transposed = X.flags.f_contiguous and n_rows > 1
     values = frozen(X.T if transposed else X)
-    step = MAX_PANELS * lanes
+    step = max(PANELS, MIN_SUMS // (n_components + lanes) // lanes) * lanes
 
     def fill(top: int, bottom: int, left: int, right: int) -> None:
         height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
         scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
-        lists = np.empty(width * (1 + LIST_ROOM), np.uint16)
+        lists = np.empty(width * LIST_ROOM, np.uint16)
         for row in range(top, bottom, step):
             for first in range(left, right, MAX_COMPONENTS):
                 ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
@@ -76,7 +78,7 @@ def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) ->
     n_panels = -(-n_rows // lanes)
     seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
     # Threads that share out the components each tabulate everything; otherwise each draws it all.
-    if n_panels <= MAX_PANELS and n_panels * TABLE_COST < n_components:
+    if n_panels <= PANELS and n_panels * TABLE_COST < n_components:
         spread(lambda left, right: fill(0, n_rows, left, right), n_components, seconds)
     else:
         spread(lambda top, bottom: fill(top, bottom, 0, n_components), n_rows, seconds, lanes)

@@ -40,6 +40,6 @@ def sampler(
 def _live_state(bits: Any) -> Array | None:
     """The generator's own memory. NumPy publishes its address but not its layout, so check."""
     words = (ctypes.c_uint32 * (N_WORDS + 1)).from_address(bits.ctypes.state_address)
-    state, stated = np.frombuffer(words, np.uint32), bits.state["state"]
+    state, stated = np.asarray(words), bits.state["state"]
     agrees = np.array_equal(state[:N_WORDS], stated["key"]) and state[N_WORDS] == stated["pos"]
     return state if agrees else None

@@ -1,10 +1,12 @@
 """Projecting dense or sparse data with a sparse matrix."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES, BYTES_PER_SECOND, row_blocks
+from fastdr._algorithms.blocks import BLOCK_BYTES, BYTES_PER_SECOND
+from fastdr._algorithms.projection_blocks import for_contiguous_rows
 from fastdr._kernels.sparse_projection import (
     Rows,
     multiply_rows,
@@ -36,16 +38,19 @@ def _clean(array: Array) -> Array:
     return frozen(np.ascontiguousarray(array))
 
 
-def project_dense(X: Array, matrix: Any) -> Array:
-    """`X @ matrix.T` for a CSR matrix, in Fortran order as SciPy gives it."""
+def project_dense(X: Array, matrix: Any, check: Callable[[Array], object]) -> Array:
+    """`X @ matrix.T` for a CSR matrix, in Fortran order as SciPy gives it.
+
+    `check` sees each block of X first, so that strided data is copied once only.
+    """
     dtype = np.result_type(X, matrix.data)
-    matrix, out = _of_type(matrix, dtype), _zeros(matrix.shape[0], len(X), dtype)
-    if X.flags.forc and X.dtype == dtype:
-        _project_contiguous(X, matrix, out)
-    else:
-        for start, block in row_blocks(X):
-            part = project_dense(block.astype(dtype, copy=False), matrix)
-            out[:, start : start + len(block)] = part.T
+    matrix, out = _of_type(matrix, dtype), _output(matrix.shape[0], len(X), dtype)
+
+    def fill(block: Array, rows: slice) -> None:
+        check(block)
+        _project_contiguous(block, matrix, out, rows.start or 0)
+
+    for_contiguous_rows(fill, X, dtype)
     return out.T
 
 
@@ -56,27 +61,30 @@ def _of_type(matrix: Any, dtype: Any) -> Any:
     return type(matrix)((matrix.data.astype(dtype), matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _zeros(height: int, width: int, dtype: Any) -> Array:
+def _output(height: int, width: int, dtype: Any) -> Array:
     require_memory(height * width * dtype.itemsize, "The projected data")
-    return np.zeros((height, width), dtype)
+    return np.empty((height, width), dtype)
 
 
-def _project_contiguous(X: Array, matrix: Any, out: Array) -> None:
+def _project_contiguous(X: Array, matrix: Any, out: Array, first: int) -> None:
     (n_rows, n_features), lanes = X.shape, VECTOR_BYTES // X.itemsize
     X, rows = frozen(X), rows_of(matrix)
     n_entries = len(matrix.data) + len(out)
     seconds = -(-n_rows // lanes) * n_entries * ENTRY_SECONDS
 
+    def by_columns(start: int, stop: int) -> None:
+        project_columns(X.T, rows, start, stop, out, first)
+
     def by_panels(start: int, stop: int) -> None:
         panel = aligned_empty((n_features + lanes) * lanes, X.dtype)
-        project_packed(X, rows, start, stop, panel, out)
+        project_packed(X, rows, start, stop, panel, out, first)
 
     def by_samples(start: int, stop: int) -> None:
         for row in range(start, stop):
-            out[:, row] = matrix @ X[row]
+            out[:, first + row] = matrix @ X[row]
 
-    if not X.flags.c_contiguous:
-        spread(lambda *span: project_columns(X.T, rows, *span, out), n_rows, seconds, lanes)
+    if X.flags.f_contiguous and n_rows > 1:
+        spread(by_columns, n_rows, seconds, lanes)
     elif n_rows < MIN_SAMPLES or n_features > MAX_PANEL_FEATURES:
         spread(by_samples, n_rows, n_rows * n_entries * ENTRY_SECONDS)
     else:
@@ -95,8 +103,8 @@ def project_sparse(X: Any, matrix: Any, dense_output: bool) -> Any:
     seconds = (len(left[0]) * (1 + len(right[0]) / X.shape[1]) + height) * ENTRY_SECONDS
     if not dense_output:
         return type(X)(_sparse_product(left, right, width, seconds), shape)
-    out = _zeros(height, width, dtype)
-    spread(lambda *span: multiply_rows(left, right, *span, out), height, seconds)
+    out = _output(height, width, dtype)
+    spread(lambda start, stop: multiply_rows(left, right, start, stop, out), height, seconds)
     return out if by_rows else out.T
 
 

@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from fastdr._algorithms.achlioptas import project, project_sparse, scale, signs
-from fastdr._algorithms.sparse_structure import check_structure
 from fastdr._estimators.base import Estimator
 from fastdr._estimators.projection_size import projection_size
 from fastdr._machine.memory import Array, frozen, require_memory
@@ -54,10 +53,14 @@ class AchlioptasProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
     >>> projection = fastdr.AchlioptasProjection(3, random_state=0)
     >>> projection.fit_transform([[1, 2, 3, 4, 5, 6], [0, 0, 0, 1, 0, 0]])
     array([[ 4., -1.,  4.],
-           [ 1.,  0.,  0.]])
+           [ 1.,  0.,  1.]])
     >>> projection.components_[1]
     array([-1.,  1.,  1.,  0., -1.,  0.])
     """
+
+    seed_: int
+    n_components_: int
+    _dtype: str
 
     def __init__(
         self, n_components: int | str = "auto", random_state: Any = None, *, eps: float = 0.1
@@ -113,7 +116,6 @@ class AchlioptasProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
     def _project(self, X: Any) -> Array:
         seed, size = self._seed_and_size()
         if is_sparse(X):
-            check_structure(X, "X")
             check_finite(X)
             return project_sparse(X.tocsr(), seed, size, scale(size))
         projected = project(X, seed, size, scale(size))

@@ -16,9 +16,9 @@ from fastdr._estimators.base import DropIn
 from fastdr._estimators.projection_size import projection_size
 from fastdr._estimators.sklearn_private import set_output_count, validate_parameters
 from fastdr._machine.blas import blas_threads
-from fastdr._machine.memory import require_memory
+from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import thread_count
-from fastdr._validation import FLOATS, is_sparse
+from fastdr._validation import FLOATS, check_finite, is_sparse
 
 SPARSE_FORMATS = ["csr", "csc"]
 
@@ -63,20 +63,6 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the matrix for the shape of `X`. `y` is ignored."""
-        self._fit(X)
-        return self
-
-    def transform(self, X: Any) -> Any:
-        """``X @ components_.T``: sparse if `X` is, unless `dense_output`."""
-        if "components_" not in vars(self):
-            check_is_fitted(self, "components_")
-        return self._project(self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS))
-
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """`fit` and `transform`, checking `X` once."""
-        return self._project(self._fit(X))
-
-    def _fit(self, X: Any) -> Any:
         validate_parameters(self)
         X = self._validated(X, reset=True, accept_sparse=SPARSE_FORMATS)
         n_features = X.shape[1]
@@ -92,26 +78,39 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
                 self.inverse_components_ = linalg.pinv(dense, check_finite=False)
         set_output_count(self, size)
         self._hands_back(None)
-        return X
+        return self
 
-    def _project(self, X: Any) -> Any:
+    def transform(self, X: Any) -> Any:
+        """``X @ components_.T``: sparse if `X` is, unless `dense_output`."""
+        if "components_" not in vars(self):
+            check_is_fitted(self, "components_")
+        X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
         matrix = self.components_
         if np.ndim(matrix) != 2 or np.shape(matrix)[1] != X.shape[1]:
             raise ValueError(
                 f"components_ should have {X.shape[1]} columns, but has shape {np.shape(matrix)}. "
                 "Was it changed after fit?"
             )
-        if is_sparse(X):
-            check_structure(X, "X")
         if not is_sparse(matrix):
-            with blas_threads(thread_count()):
-                return X @ np.transpose(matrix)
+            check_finite(X)
+            return _times_dense(X, np.asarray(matrix))
         if matrix.format != "csr" or matrix.dtype not in FLOATS:
             matrix = matrix.tocsr().astype(np.result_type(matrix.dtype, X.dtype), casting="safe")
         check_structure(matrix, "components_")
         if not is_sparse(X):
-            return project_dense(X, matrix)
+            return project_dense(X, matrix, check_finite)
+        check_finite(X)
         return _as_configured(project_sparse(X, matrix, self.dense_output))
+
+
+def _times_dense(X: Any, matrix: Array) -> Array:
+    """At density 1 there are no zeros to skip."""
+    if is_sparse(X):
+        return X @ matrix.T
+    if X.shape[1] == 1:
+        return (matrix * X.T).T  # NumPy's matmul is slow at outer products.
+    with blas_threads(thread_count()):
+        return X @ matrix.T
 
 
 def _draw(n_components: int, n_features: int, density: float, generator: Any, dtype: Any) -> Any:

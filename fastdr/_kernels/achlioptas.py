@@ -4,6 +4,8 @@ Samples lie across lanes. For a block of features, a table holds the eight signe
 pair (a, b), and each component has a list of the entries that it needs. Four pairs in nine need
 none, so one look-up serves 3.6 entries of the matrix. Lists are drawn once per block and serve
 many panels; the matrix itself is never stored.
+
+A list is a run of words, each of four 16-bit offsets into the table. Its last word is negative.
 """
 
 from typing import Any
@@ -22,8 +24,8 @@ BLOCK = 128
 ZERO_ENTRY = 4 * BLOCK
 TABLE_VECTORS = ZERO_ENTRY + 1
 PAIRS = DICE // 2
-# The longest list, and what is written past its end.
-LIST_ROOM = BLOCK // 2 + PAIRS
+# The longest list, and the padding that is written past its end.
+LIST_ROOM = BLOCK // 2 + 4
 
 
 @kernel
@@ -41,67 +43,72 @@ def project_rows(
     """Fill a range of rows and components of `out`. A row with NaN or infinity starts with NaN.
 
     `scratch` is the table and then, for each panel, a vector per component up to whole tiles.
-    `lists` is each list's length and then LIST_ROOM for each.
     """
-    lanes = vec.lanes(X, 1)
-    n_features = X.shape[0] if transposed else X.shape[1]
+    lanes, stride = vec.lanes(X, 1), X.shape[1]
+    n_features = X.shape[0] if transposed else stride
     count = components[1] - components[0]
-    panel_size = (count + lanes - 1) // lanes * lanes * lanes
     for first in range(0, n_features, BLOCK):
         width = BLOCK if n_features - first > BLOCK else n_features - first
-        _draw_lists(seed, components[0], count, first, width, lanes, lists)
+        _draw_lists(seed, components, first, width, lanes, lists)
         sums = TABLE_VECTORS * lanes
         for row in range(rows[0], rows[1], lanes):
             pack(X, transposed, row, first, width, scratch)
             alarm = _tabulate(scratch, width)
             is_last = row + lanes >= rows[1]
-            ahead = (rows[0], first + BLOCK) if is_last else (row + lanes, first)
-            _look_up(scratch, lists, count, sums, first > 0, X, transposed, ahead)
+            top, left = (rows[0], first + BLOCK) if is_last else (row + lanes, first)
+            # The next panel is fetched tile by tile between look-ups. Its vectors may straddle
+            # cache lines, and then it is their ends that have not been read before.
+            ahead = (left * stride + top if transposed else top * stride + left) + lanes - 1
+            c = at = 0
+            for j in range(0, width, lanes):
+                corner = ahead + (j * stride if transposed else j)
+                vec.prefetch(X, vec.strided(corner, stride, lanes))
+                due = count * (j + lanes) // BLOCK if j + lanes < width else count
+                while c < due:
+                    total, at = _look_up(scratch, lists, at)
+                    if first:
+                        total += vec.load(scratch, sums + c * lanes, lanes)
+                    vec.store(scratch, sums + c * lanes, total)
+                    c += 1
             vec.store(scratch, sums, vec.load(scratch, sums, lanes) + alarm)
             if first + width == n_features:
-                height = rows[1] - row if is_last else lanes
-                _unpack(scratch, sums, factor, row, height, components[0], count, out)
-            sums += panel_size
+                samples = row, rows[1] if is_last else row + lanes
+                _unpack(scratch, sums, factor, samples, components, out)
+            sums += ((count + lanes - 1) & -lanes) * lanes
 
 
 @inline
 def _draw_lists(
-    seed: np.uint64, component: int, count: int, first: int, width: int, lanes: int, lists: Array
+    seed: np.uint64, components: tuple[int, int], first: int, width: int, lanes: int, lists: Array
 ) -> None:
-    at = count
-    for c in range(count):
-        key, start = component_key(seed, np.uint64(component + c)), at
-        for j in range(0, width, DICE):
+    """A pair's code is a + 3 b, with digits 1 for plus and 2 for minus. Its entry is code - 1."""
+    place_values = (vec.iota(lists, DICE) & 1) * 2 + 1
+    at = 0
+    for component in range(components[0], components[1]):
+        key, start = component_key(seed, np.uint64(component)), at
+        for j in range(0, BLOCK, DICE):
             thrown = dice(key, first + j)
-            digits = (
-                vec.cast(thrown < PLUS_BELOW, lists) | vec.cast(thrown >= MINUS_FROM, lists) << 1
-            )
-            both = vec.reinterpret(digits, np.uint32)
-            codes = vec.cast(both + (both >> 16) * 3, lists)
+            minus = vec.where(thrown >= MINUS_FROM, 2 * place_values, 0)
+            both = vec.reinterpret(vec.where(thrown < PLUS_BELOW, place_values, minus), np.uint32)
+            codes = vec.cast(both + (both >> 16), lists)
             features = vec.iota(lists, PAIRS) * 2 + j
             entries = (features * 4 + codes - 1) * lanes
             at += vec.store_where(lists, at, entries, (codes != 0) & (features < width))
         vec.store(lists, at, vec.splat(np.uint16(ZERO_ENTRY * lanes), 4))
-        at = start + (((at - start - 1) | 3) + 1 if at > start else 4)
-        lists[np.uint64(c)] = at - start
+        at = (at + 3) & -4 if at > start else at + 4
+        lists[np.uint64(at - 1)] |= 0x8000
 
 
 @inline
 def _tabulate(table: Array, width: int) -> Any:
-    """Expand a panel in place, last pair first. Returns 0 for finite samples, else NaN.
-
-    With digits 1 for plus and 2 for minus, the sum with code a + 3 b is its pair's entry code - 1.
-    """
+    """Expand a panel in place, last pair first. Returns 0 for finite samples, else NaN."""
     lanes = vec.lanes(table, 1)
     alarm = vec.zeros(table, lanes, 1)
-    vec.store(
-        table, vec.offsets((width * lanes, ZERO_ENTRY * lanes), 0), vec.zeros(table, lanes, 2)
-    )
+    vec.store(table, width * lanes, alarm)  # The partner of an odd last feature.
+    vec.store(table, ZERO_ENTRY * lanes, alarm)
     for pair in range((width - 1) >> 1, -1, -1):
-        a, b = (
-            vec.load(table, 2 * pair * lanes, lanes),
-            vec.load(table, (2 * pair + 1) * lanes, lanes),
-        )
+        a = vec.load(table, 2 * pair * lanes, lanes)
+        b = vec.load(table, (2 * pair + 1) * lanes, lanes)
         entries = vec.stack((a, -a, b, a + b, b - a, -b, a - b, -a - b))
         vec.store(table, vec.strided(8 * pair * lanes, lanes, 8), entries)
         alarm += (a - a) + (b - b)
@@ -109,48 +116,22 @@ def _tabulate(table: Array, width: int) -> Any:
 
 
 @inline
-def _look_up(
-    table: Array,
-    lists: Array,
-    count: int,
-    sums: int,
-    adding: bool,
-    X: Array,
-    transposed: bool,
-    ahead: tuple[int, int],
-) -> None:
-    lanes = vec.lanes(table, 1)
-    at = count
-    stride = X.shape[1]
-    corner = ahead[1] * stride + ahead[0] if transposed else ahead[0] * stride + ahead[1]
-    line = 0
-    for c in range(count):
-        if line < BLOCK:
-            if transposed:
-                vec.prefetch(X, vec.strided(corner + line * stride, stride, 2))
-            else:
-                vec.prefetch(
-                    X,
-                    vec.strided(corner + line % lanes * stride + line // lanes * lanes, stride, 2),
-                )
-            line += 2
-        end = at + np.int64(lists[np.uint64(c)])
-        parts = vec.load(table, _four_entries(lists, at), lanes)
+def _look_up(table: Array, lists: Array, at: int) -> tuple[Any, int]:
+    """The sum of the list that starts at `at`, and where the next one starts."""
+    parts, word = _four_entries(table, lists, at)
+    while word >= 0:
         at += 4
-        while at < end:
-            parts += vec.load(table, _four_entries(lists, at), lanes)
-            at += 4
-        total = (parts[0] + parts[1]) + (parts[2] + parts[3])
-        if adding:
-            total += vec.load(table, sums + c * lanes, lanes)
-        vec.store(table, sums + c * lanes, total)
+        more, word = _four_entries(table, lists, at)
+        parts += more
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]), at + 4
 
 
 @inline
-def _four_entries(lists: Array, at: int) -> tuple[int, int, int, int]:
-    """One load and some shifts: further loads would compete with those of the table."""
-    word = np.int64(vec.total(vec.reinterpret(vec.load(lists, at, 4), np.int64)))
-    return word & 0xFFFF, word >> 16 & 0xFFFF, word >> 32 & 0xFFFF, word >> 48
+def _four_entries(table: Array, lists: Array, at: int) -> tuple[Any, int]:
+    """Offsets come from one load and some shifts: more loads would compete with the table's."""
+    word = vec.total(vec.reinterpret(vec.load(lists, at, 4), np.int64))
+    offsets = word & 0xFFFF, word >> 16 & 0xFFFF, word >> 32 & 0xFFFF, word >> 48 & 0x7FFF
+    return vec.load(table, offsets, vec.lanes(table, 1)), word
 
 
 @inline
@@ -158,16 +139,19 @@ def _unpack(
     scratch: Array,
     sums: int,
     factor: float,
-    row: int,
-    height: int,
-    first: int,
-    count: int,
+    rows: tuple[int, int],
+    components: tuple[int, int],
     out: Array,
 ) -> None:
-    lanes = vec.lanes(out, 1)
-    for c in range(0, count, lanes):
-        tile = vec.load(scratch, vec.strided(sums + c * lanes, lanes, lanes), lanes)
+    """Write one panel's sums, turning each tile in the table's space."""
+    lanes, (first, stop) = vec.lanes(out, 1), components
+    top, height, stride = rows[0], rows[1] - rows[0], out.shape[1]
+    if stride == 1:  # A single column needs no turning.
+        vec.store_first(out, top, vec.load(scratch, sums, lanes) * factor, height)
+        return
+    for c in range(first, stop, lanes):
+        tile = vec.load(scratch, vec.strided(sums + (c - first) * lanes, lanes, lanes), lanes)
         vec.store(scratch, vec.strided(0, lanes, lanes), vec.transpose(tile))
         for r in range(height):
             sample = vec.load(scratch, r * lanes, lanes) * factor
-            vec.store_first(out, (row + r) * out.shape[1] + first + c, sample, count - c)
+            vec.store_first(out, (top + r) * stride + c, sample, stop - c)

@@ -18,7 +18,7 @@ from fastdr._machine.memory import Array
 PLUS_BELOW = 10923
 MINUS_FROM = 2**16 - PLUS_BELOW
 
-WORDS = 8
+WORDS = 16
 DICE = 4 * WORDS
 # Independent hashes enough to hide the latency of their multiplications.
 SPARSE_TILE = 32

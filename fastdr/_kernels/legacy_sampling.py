@@ -4,6 +4,8 @@
 integer up to a limit by masking words until one is small enough.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastdr._machine.jit import inline, kernel
@@ -14,13 +16,13 @@ N_WORDS, _MIDDLE = 624, 397
 
 
 @inline
-def _twisted(word: int, following: int, distant: int) -> int:
+def _twisted(word: int, following: int, distant: int) -> np.int64:
     mixed = np.int64(word) & 0x80000000 | np.int64(following) & 0x7FFFFFFF
     return np.int64(distant) ^ mixed >> 1 ^ -(mixed & 1) & 0x9908B0DF
 
 
 @inline
-def _next_word(state: Array, position: int) -> tuple[int, int]:
+def _next_word(state: Array, position: Any) -> tuple[Any, Any]:
     if position >= N_WORDS:
         for i in range(N_WORDS - _MIDDLE):
             state[i] = _twisted(state[i], state[i + 1], state[i + _MIDDLE])
@@ -46,8 +48,8 @@ def _mask(limit: int) -> int:
 @kernel
 def permute(state: Array, order: Array) -> None:
     """`order[:] = generator.permutation(len(order))`"""
-    for i in range(len(order)):
-        order[i] = i
+    for item in range(len(order)):
+        order[item] = item
     position, last = np.int64(state[N_WORDS]), len(order) - 1
     while last > 0:
         mask = _mask(last)

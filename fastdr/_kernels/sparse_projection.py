@@ -13,24 +13,31 @@ Rows = tuple[Array, Array, Array]
 
 
 @kernel
-def project_packed(X: Array, matrix: Rows, start: int, stop: int, panel: Array, out: Array) -> None:
-    """`matrix @ X.T` for a range of samples. `out` has a row per component."""
+def project_packed(
+    X: Array, matrix: Rows, start: int, stop: int, panel: Array, out: Array, first: int
+) -> None:
+    """`matrix @ X.T` for a range of samples. `out` has a row per component.
+
+    X's first sample goes to the column `first`.
+    """
     lanes = vec.lanes(X, 1)
     for row in range(start, stop, lanes):
         pack(X, False, row, 0, X.shape[1], panel)
         for component in range(len(out)):
             total = _weighted_sum(matrix, component, panel, 0, lanes, lanes, lanes)
-            vec.store_first(out, component * out.shape[1] + row, total, stop - row)
+            vec.store_first(out, component * out.shape[1] + first + row, total, stop - row)
 
 
 @kernel
-def project_columns(features: Array, matrix: Rows, start: int, stop: int, out: Array) -> None:
+def project_columns(
+    features: Array, matrix: Rows, start: int, stop: int, out: Array, first: int
+) -> None:
     """The same for data with a row per feature, which needs no packing."""
     lanes, stride = vec.lanes(features, 4), features.shape[1]
     for row in range(start, stop, lanes):
         for component in range(len(out)):
             total = _weighted_sum(matrix, component, features, row, stride, lanes, stop - row)
-            vec.store_first(out, component * out.shape[1] + row, total, stop - row)
+            vec.store_first(out, component * out.shape[1] + first + row, total, stop - row)
 
 
 @inline
@@ -48,11 +55,13 @@ def _weighted_sum(
 
 @kernel
 def multiply_rows(left: Rows, right: Rows, start: int, stop: int, out: Array) -> None:
-    """Add a range of rows of `left @ right` to those of `out`."""
+    """Fill a range of rows of `out = left @ right`."""
     values, columns, starts = left
     weights, targets, firsts = right
     for row in range(start, stop):
         sums = out[row]
+        for column in range(len(sums)):
+            sums[column] = 0
         for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             value, inner = values[at], np.uint64(columns[at])
             for entry in range(np.uint64(firsts[inner]), np.uint64(firsts[inner + np.uint64(1)])):
@@ -62,7 +71,7 @@ def multiply_rows(left: Rows, right: Rows, start: int, stop: int, out: Array) ->
 @kernel
 def multiply_rows_sparsely(
     left: Rows, right: Rows, start: int, stop: int, sums: Array, marks: Array, out: Rows
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """Rows of `left @ right` from `start` on, as far as they surely fit: the next row, the count.
 
     `out` takes values, columns and each row's length. `sums` holds a zero for each column, and

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 DTYPES = st.sampled_from([np.float32, np.float64])
-LAYOUTS = st.sampled_from(["C", "F", "strided", "reversed"])
+LAYOUTS = st.sampled_from(["C", "F", "strided", "reversed", "rows of F"])
 
 
 def around(*edges):
@@ -16,6 +16,8 @@ def around(*edges):
 def arranged(X, layout):
     if layout == "strided":
         return np.repeat(X, 2, axis=1)[:, ::2]
+    if layout == "rows of F":
+        return np.asfortranarray(np.vstack([X, X]))[: len(X)]
     return X[::-1].copy()[::-1] if layout == "reversed" else np.asarray(X, order=layout)
 
 

@@ -75,7 +75,7 @@ def test_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, seed, 
     assert_array_equal(projected, X @ plain_signs(seed, size, n_features).T)
 
 
-@pytest.mark.parametrize("n_rows", [3, 530])
+@pytest.mark.parametrize("n_rows", [3, 1030])
 def test_more_components_than_one_call_takes(n_rows):
     X, size = counts((n_rows, 131)), 2 * achlioptas.MAX_COMPONENTS + 3
     assert_array_equal(achlioptas.project(X, 7, size), X @ plain_signs(7, size, 131).T)

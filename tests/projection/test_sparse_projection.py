@@ -149,6 +149,27 @@ def test_replaced_components_are_used(alter):
     assert_same(ours.transform(X), theirs.transform(X))
 
 
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "sparse"])
+@pytest.mark.parametrize("density", [0.01, 1])
+@pytest.mark.parametrize("method", ["fit", "transform", "fit_transform"])
+def test_nan_is_refused_wherever_it_is(layout, density, method):
+    X = counts((20, 30))
+    model = SparseRandomProjection(2, density=density, random_state=0).fit(X)
+    X[-1, -1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        getattr(model, method)(sparse.csr_array(X) if layout == "sparse" else arranged(X, layout))
+
+
+def test_fit_transform_calls_a_subclass_transform():
+    class Doubled(SparseRandomProjection):
+        def transform(self, X):
+            return 2 * super().transform(X)
+
+    X = counts((9, 40))
+    expected = 2 * Original(5, random_state=0).fit_transform(X)
+    assert_same(Doubled(5, random_state=0).fit_transform(X), expected)
+
+
 def test_damaged_matrices_are_refused():
     X = counts((9, 40))
     model = SparseRandomProjection(5, random_state=0).fit(X)
