@@ -21,7 +21,7 @@ def sweep(module, rng, n_cases, max_cells):
         interface = str(rng.choice(list(module.INTERFACES)))
         if contest := module.INTERFACES[interface](problem):
             n_cases -= 1
-            yield f"{interface}: {problem}", race(contest, budget=0.05)
+            yield f"{interface}: {problem}", race(contest, budget=0.03)
 
 
 def main():

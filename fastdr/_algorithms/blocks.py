@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastdr._kernels.magnitude import largest_pattern
+from fastdr._kernels.transpose import SIDE, transpose
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import spread
 
@@ -12,13 +13,32 @@ from fastdr._machine.threads import spread
 BYTES_PER_SECOND = 3e10
 # Copies of this size stay within the memory budget and amortise a call.
 BLOCK_BYTES = 1 << 24
+# NumPy copies this much in the time that it takes to call a kernel.
+_SMALL_COPY_BYTES = 1 << 16
+
+
+def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:
+    """`X[start:stop]`, read-only and C-contiguous: a view if possible, else a threaded copy."""
+    rows = X[start:stop]
+    if rows.flags.c_contiguous or rows.nbytes < _SMALL_COPY_BYTES:
+        return frozen(np.ascontiguousarray(rows))
+    out = np.empty(rows.shape, rows.dtype)
+
+    def copy(top: int, bottom: int) -> None:
+        if X.flags.f_contiguous and bottom - top >= SIDE and X.dtype.kind == "f":
+            transpose(frozen(X.T), start + top, start + bottom, out[top:])
+        else:
+            out[top:bottom] = rows[top:bottom]
+
+    spread(copy, len(rows), 3 * rows.nbytes / BYTES_PER_SECOND, SIDE)
+    return frozen(out)
 
 
 def row_blocks(X: Array, n_bytes: int = BLOCK_BYTES) -> Iterator[tuple[int, Array]]:
     """Each block of rows with its first row's number: contiguous, read-only, copied if need be."""
     step = max(1, n_bytes // max(1, X[:1].nbytes))
     for start in range(0, len(X), step):
-        yield start, frozen(np.ascontiguousarray(X[start : start + step]))
+        yield start, contiguous_rows(X, start, start + step)
 
 
 def largest_magnitude(X: Array) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
+from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
 from fastdr._kernels.distance_tiles import PANEL, QUERIES_PER_PANEL, SCRATCH_SHAPE, distance_tiles
 from fastdr._kernels.distances import COSINE, EUCLIDEAN, MANHATTAN, PAIRS, distance_rows, unit_rows
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
@@ -30,11 +30,11 @@ class Metric:
             self.exponent = math.frexp(1e100)[1] - math.frexp(largest)[1]
             self.limit = largest
 
-    def prepare(self, X: Array) -> Array:
-        rows = frozen(np.ascontiguousarray(X))
+    def prepare(self, X: Array, start: int, length: int) -> Array:
+        rows = contiguous_rows(X, start, start + length)
         if self.code == COSINE:
-            out, centre = np.empty(X.shape), self.name == "correlation"
-            spread(lambda *span: unit_rows(rows, out, centre, *span), len(X), X.size * 1e-9)
+            out, centre = np.empty(rows.shape), self.name == "correlation"
+            spread(lambda *span: unit_rows(rows, out, centre, *span), len(rows), rows.size * 1e-9)
             return frozen(out)
         return frozen(np.ldexp(rows, self.exponent, dtype=float)) if self.exponent else rows
 
@@ -62,9 +62,10 @@ def pairwise(X: Array, Y: Array, metric: str = "euclidean", largest: float | Non
     out = np.empty((len(X), len(Y)), dtype)
     mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size > 2000
     for column in range(0, len(Y), block_length(Y)):
-        points = measured.prepare(Y[column : column + block_length(Y)])
+        points = measured.prepare(Y, column, block_length(Y))
         for row in range(0, column + 1 if mirrored else len(X), block_length(X)):
-            queries = measured.prepare(X[row : row + block_length(X)])
+            same = X is Y and row == column
+            queries = points if same else measured.prepare(X, row, block_length(X))
             fill_distances(points, queries, measured.code, out, row, column, mirrored)
     return measured.from_kernel(out)
 

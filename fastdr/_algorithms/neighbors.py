@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
+from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
 from fastdr._algorithms.distances import Metric, block_length
 from fastdr._algorithms.routes import Direct, KDTree
 from fastdr._algorithms.screening import Precision, Screen
 from fastdr._algorithms.shortlists import all_within, best_of, by_index, in_order, read_best
-from fastdr._kernels.distances import COSINE, MANHATTAN
+from fastdr._kernels.distances import COSINE
 from fastdr._kernels.shortlists import Shortlists
 from fastdr._machine.memory import Array, fits_in_memory, require_memory
 
@@ -51,7 +51,7 @@ class Index:
         step = min(block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
         routes = self._routes(len(Q), wanted)
         for start in range(0, len(Q), step):
-            block = Q[start : start + step]
+            block = contiguous_rows(Q, start, start + step)
             lists = self._search(routes, block, best_of(len(block), wanted, len(self.X)))
             found, rows = read_best(lists)
             if queries is None:
@@ -101,7 +101,7 @@ class Index:
     def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
         if queries.itemsize < self.X.itemsize:
             queries = queries.astype(self.X.dtype)
-        Q = self.metric.prepare(queries)
+        Q = self.metric.prepare(queries, 0, len(queries))
         for route in routes():
             route.search(Q, lists)
         return lists
@@ -118,7 +118,7 @@ class Index:
     def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
         shared = (self._precision,) if kind is Screen else ()
         for first in range(0, len(self.X), length):
-            points = self.metric.prepare(self.X[first : first + length])
+            points = self.metric.prepare(self.X, first, length)
             yield kind(points, first, self.metric.code, *shared)
 
     def _quickest(self, n_queries: int, k: int) -> Any:
@@ -127,9 +127,8 @@ class Index:
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
         if direct < 5e-5 and not self._lasting:  # Nothing can be built in this time.
             return Direct
-        if self.metric.code != MANHATTAN:
-            search = Screen.seconds(n_points, self._precision, n_queries, k)
-            options.append((Screen, Screen.build_seconds(n_points, width), search))
+        search = Screen.seconds(n_points, self._precision, n_queries, k)
+        options.append((Screen, Screen.build_seconds(n_points, width), search))
         if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
             search = KDTree.seconds(n_points, width, n_queries, k)
             options.append((KDTree, KDTree.build_seconds(n_points), search))

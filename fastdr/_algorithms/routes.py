@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from fastdr._algorithms.distances import direct_seconds, fill_distances
+from fastdr._algorithms.shortlists import share_points, splits_points
 from fastdr._kernels.distances import LANES, PAIRS
 from fastdr._kernels.shortlists import Shortlists, offer_block
 from fastdr._kernels.tree import Tree, build_level, search_tree
@@ -30,10 +31,18 @@ class Direct:
         return n_points * direct_seconds(width, n_queries) + n_queries * k * 2e-8
 
     def search(self, Q: Array, lists: Shortlists) -> None:
-        # With few queries, it is the points that `fill_distances` shares among the threads.
-        many = len(Q) >= 2 * self._BLOCK_QUERIES
-        seconds = self.seconds(*self.points.shape, len(Q), lists.k) if many else 0
-        spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, PAIRS)
+        seconds = self.seconds(len(self.points), Q.shape[1], len(Q), lists.k)
+
+        def some_points(own: Shortlists, start: int, stop: int) -> None:
+            part = Direct(self.points[start:stop], self.first + start, self.metric)
+            part.search_span(Q, own, 0, len(Q))
+
+        if len(Q) >= self._BLOCK_QUERIES * thread_count(seconds):
+            spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, PAIRS)
+        elif len(self.points) * len(Q) > self._BLOCK_PAIRS and splits_points(lists, seconds):
+            share_points(some_points, len(self.points), seconds, lists)
+        else:
+            self.search_span(Q, lists, 0, len(Q))  # Each block is still shared among the threads.
 
     def search_span(self, Q: Array, lists: Shortlists, start: int, stop: int) -> None:
         points, Q = self.points, Q[start:stop]
@@ -95,4 +104,4 @@ class KDTree:
             stack = np.empty(height, np.int64), np.empty(height)
             search_tree(self.points, self.tree, Q, self.metric, lists, *stack, start, stop)
 
-        spread(search_span, len(Q), self.seconds(*self.points.shape, len(Q), lists.k))
+        spread(search_span, len(Q), self.seconds(len(self.points), Q.shape[1], len(Q), lists.k))

@@ -7,13 +7,14 @@ import numpy as np
 
 from fastdr._algorithms.distances import direct_seconds
 from fastdr._algorithms.routes import Direct
-from fastdr._algorithms.shortlists import best_of
-from fastdr._kernels import screen
-from fastdr._kernels.screen import PANEL, Codes
-from fastdr._kernels.shortlists import SORTED, UNLIMITED, Shortlists, merge
+from fastdr._algorithms.shortlists import share_points, splits_points
+from fastdr._kernels.codes import N_FACTS, PANEL, Codes, interleave, quantize, quantize_clipped
+from fastdr._kernels.distances import MANHATTAN
+from fastdr._kernels.screen import SURVIVOR_ROOM, scan
+from fastdr._kernels.shortlists import UNLIMITED, Shortlists
 from fastdr._machine.cpu import HAS_VNNI, TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
-from fastdr._machine.threads import accumulate, spread, thread_count
+from fastdr._machine.threads import spread, thread_count
 
 # The screen's precisions, blunt to sharp. The first two are the size of a code.
 BYTES, SHORTS, UNSCREENED = 1, 2, 3
@@ -74,22 +75,18 @@ class Screen:
     def search(self, Q: Array, lists: Shortlists) -> None:
         level = self.precision.level
         if level == UNSCREENED:
-            return self.direct.search(Q, lists)
+            self.direct.search(Q, lists)
+            return
         self._panels(level)  # Packed here, all threads help.
         seconds = self.seconds(len(self.points), self.precision, len(Q), lists.k)
-        n_threads = thread_count(seconds / 2)
-        if n_threads == 1 or len(Q) >= 4 * TILE_ROWS * n_threads or lists.mode != SORTED:
+        if len(Q) < 4 * TILE_ROWS * thread_count(seconds) and splits_points(lists, seconds):
+
+            def some_panels(own: Shortlists, start: int, stop: int) -> None:
+                self._scan(Q, own, 0, self.order[start:stop], level)
+
+            share_points(some_panels, len(self.order), seconds, lists)
+        else:
             spread(lambda *span: self._search_span(Q, lists, *span), len(Q), seconds, TILE_ROWS)
-            return None
-        # Too few queries to share out: each thread searches some panels, into lists of its own.
-        for own in accumulate(
-            lambda own, start, stop: self._scan(Q, own, 0, self.order[start:stop], level),
-            lambda: best_of(len(Q), lists.k, self.first + len(self.points)),
-            len(self.order),
-            seconds,
-        ):
-            merge(lists, own)
-        return None
 
     def _search_span(self, Q: Array, lists: Shortlists, start: int, stop: int) -> None:
         batch = self._FIRST_BATCH
@@ -105,13 +102,13 @@ class Screen:
         level = panels.words.itemsize  # Another thread may have sharpened them.
         queries, _ = self._encode(Q, level, as_panels=False)
         scratch = (
-            np.empty((2, screen.SURVIVOR_ROOM), np.int64),
+            np.empty((2, SURVIVOR_ROOM), np.int64),
             np.empty((3, TILE_ROWS), np.float32),
             np.empty(TILE_ROWS, np.int32),
         )
         points = (self.points, self.first, panels, worst_error)
         settings = (self.unit, _shift(level), self.metric)
-        measured = screen.scan(*points, Q, queries, *settings, lists, query, order, *scratch)
+        measured = scan(*points, Q, queries, *settings, lists, query, order, *scratch)
         n_points = len(order) * PANEL
         if lists.mode == UNLIMITED:
             needed = float(lists.counts[query : query + len(Q)].sum())
@@ -130,18 +127,22 @@ class Screen:
         group, shift = (PANEL, _shift(level)) if as_panels else (TILE_ROWS, 0)
         n_rows, width = len(X) + -len(X) % group, X.shape[1]
         words = aligned_empty((n_rows, width + -width % (4 // level)), f"i{level}")
-        codes = Codes(words, np.zeros((screen.N_FACTS, n_rows), np.float32))
+        codes = Codes(words, np.zeros((N_FACTS, n_rows), np.float32))
         # No dot product may overflow 32 bits.
         top_code = max(1, min(2 ** (8 * level - 1) - 1, math.isqrt((2**31 - 1) // width)))
-        settings = (self.centre.astype(X.dtype, copy=False), self.unit, top_code, shift)
+        settings = (self.centre.astype(X.dtype, copy=False), self.unit, top_code)
 
         def encode(start: int, stop: int) -> float:
-            scratch = np.empty(len(self.centre), np.float32)
-            worst_error = screen.quantize(X, *settings, codes, scratch, start, stop)
+            worst_error = 0.0
+            if self.metric == MANHATTAN:
+                quantize_clipped(X, *settings, codes, start, stop)
+            else:
+                scratch = np.empty(len(self.centre), np.float32)
+                worst_error = quantize(X, *settings, shift, codes, scratch, start, stop)
             if as_panels:
                 whole = words.view(np.int32)
                 scratch = aligned_empty((whole.shape[1] + VECTOR_BYTES // 4, PANEL), np.int32)
-                screen.interleave(whole, scratch, start, stop)
+                interleave(whole, scratch, start, stop)
             return worst_error
 
         return codes, max(spread(encode, len(X), _encoding_seconds(*X.shape), group))

@@ -1,13 +1,16 @@
 """Setting up each query's list of best points, and reading it out in order."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from fastdr._kernels.shortlists import POOLED, SLOTS, SORTED, UNLIMITED, Shortlists, prune
+from fastdr._kernels.shortlists import POOLED, SLOTS, SORTED, UNLIMITED, Shortlists, merge, prune
 from fastdr._machine.memory import Array
-from fastdr._machine.threads import spread
+from fastdr._machine.threads import accumulate, spread, thread_count
 
 # Past this, sliding a whole list for each newcomer costs more than pooling and sorting once.
 _LONGEST_SORTED = 64
+_NO_ROW = np.iinfo(np.int64).max
 _NO_COUNTS = np.empty(0, np.int64)
 
 
@@ -33,6 +36,26 @@ def read_best(lists: Shortlists) -> tuple[Array, Array]:
         spread(lambda *span: prune(lists, *span), len(distances), distances.size * 3e-9)
         return in_order(distances[:, : lists.k], indices[:, : lists.k])
     return distances[:, : lists.k], indices[:, : lists.k]
+
+
+def splits_points(lists: Shortlists, seconds: float) -> bool:
+    """Whether `share_points` applies, and would repay the extra lists."""
+    return lists.mode == SORTED and thread_count(seconds / 2) > 1
+
+
+def share_points(
+    search: Callable[[Shortlists, int, int], None], size: int, seconds: float, lists: Shortlists
+) -> None:
+    """For few queries: each thread searches part of the points, into lists of its own."""
+
+    def fresh() -> Shortlists:
+        own = best_of(len(lists.distances), lists.k, 0)
+        # What is already known bounds the search. Merging turns these stand-ins away.
+        own.distances[:], own.indices[:] = lists.distances[:, lists.k - 1, None], _NO_ROW
+        return own
+
+    for own in accumulate(search, fresh, size, seconds):
+        merge(lists, own)
 
 
 def all_within(radii: Array, room: int, n_points: int) -> Shortlists:

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import neighbors
 from sklearn.base import BaseEstimator
 
+from fastdr._algorithms.blocks import contiguous_rows
 from fastdr._algorithms.neighbors import Index
 from fastdr._estimators import sklearn_private as private
 from fastdr._estimators.base import DropIn, unless_handed_back
@@ -36,7 +37,7 @@ class NeighborSearch(DropIn):
             return self._sklearn.fit(X, y)
         X = self._validated(points, reset=True, finite=False)
         if fits_in_memory(2 * X.nbytes):
-            X = np.ascontiguousarray(X)
+            X = contiguous_rows(X)
         self._fit_targets(y, len(X))
         self.effective_metric_ = _MINKOWSKI[self.p] if self.metric == "minkowski" else self.metric
         self.effective_metric_params_: dict[str, Any] = {}

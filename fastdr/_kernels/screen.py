@@ -1,115 +1,28 @@
-"""Exact neighbours by screening with integer dot products and measuring only the survivors.
+"""Exact neighbours by screening with integer arithmetic and measuring only the survivors.
 
-A centred row x is stored as x' = s * (whole-number codes), with a scale s of its own, so that an
-outlier blunts only its own row. With e = |x - x'|, the triangle inequality says that a point within
-r of the query has |q' - x'| <= R + e_x, where R = r + e_q. Square that, and bound e_x by c * s_x in
-the cross term (c is the largest error of any point, in steps):
-
-    s_x * (s_q * codes_q . codes_x + R * c) - (|x'|^2 - e_x^2) / 2  >=  (|q'|^2 - R^2) / 2
-
-The dot product is exact. Every float32 rounding is covered by `slack`, which lowers the norms and
-raises the errors by more than their relative rounding error, and a NaN always survives.
+`codes` derives the inequality that every near point satisfies.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fastdr._kernels.distances import COSINE, PAIRS, measure
+from fastdr._kernels.codes import ERROR, HALF_NORM, OFFSET, PANEL, SCALE, Codes, slack
+from fastdr._kernels.distances import COSINE, MANHATTAN, PAIRS, measure
 from fastdr._kernels.shortlists import Shortlists, first_bits, offer
 from fastdr._machine import vectors as vec
-from fastdr._machine.cpu import TILE_REGISTERS, TILE_ROWS, VECTOR_BYTES
+from fastdr._machine.cpu import TILE_REGISTERS, TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
-PANEL = TILE_REGISTERS * VECTOR_BYTES // 4  # Points in a tile, which has TILE_ROWS queries.
-# What is known of each row besides its codes. OFFSET undoes the shift that makes bytes unsigned.
-SCALE, HALF_NORM, ERROR, OFFSET = range(4)
-N_FACTS = 4
-
-# Rows are brought near 1 beforehand. Within these limits no float32 term overflows or underflows.
-_SMALLEST, _LARGEST = 2.0**-30, 2.0**40
-# The CPU's own prefetching stalls while a row is being rounded.
-_PREFETCH_BYTES = 2048
 # Panels are reused by all queries while they are in the L2 cache.
 _CHUNK_BYTES, _CHUNK_POINTS = 1 << 18, 4096
 # Survivors wait until there are enough to fill several calls of `measure`.
 _BATCH = 64
 SURVIVOR_ROOM = TILE_ROWS * _CHUNK_POINTS + _BATCH * PANEL + PAIRS
-
-
-class Codes(NamedTuple):
-    """`words` has a row of codes per row, padded to whole words; `facts` is fact x row."""
-
-    words: Array
-    facts: Array
-
-
-@inline
-def slack(width: int) -> float:
-    """Twice the relative error of a float32 sum over the width, and of all steps around it."""
-    return (width / vec.lanes(np.float32, 1) + 16) * 2.0**-23
-
-
-@kernel
-def quantize(
-    X: Array,
-    centre: Array,
-    unit: float,
-    top_code: int,
-    shift: int,
-    codes: Codes,
-    values: Array,
-    start: int,
-    stop: int,
-) -> float:
-    """Encode `(X[start:stop] - centre) * unit` plus `shift`. Returns the largest error in steps."""
-    words, facts = codes
-    width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
-    margin, worst = slack(width), 0.0
-    for row in range(start, stop):
-        top = norms = errors = sums = vec.zeros(np.float32, lanes, 1)
-        for column in range(0, width, lanes):
-            x = vec.load_first(X, row * width + column, lanes, width - column)
-            centred = vec.cast((x - vec.load(centre, column, lanes)) * unit, top)
-            top = vec.maximum(top, vec.minimum(abs(centred), np.inf))  # NaN counts as infinite.
-            vec.store(values, column, centred)
-        largest = vec.largest(top)
-        if not largest < _LARGEST:
-            facts[SCALE, row] = facts[HALF_NORM, row] = np.nan
-            continue
-        ahead = (row + 1) * width + _PREFETCH_BYTES // X.itemsize
-        scale = np.float32(max(largest, _SMALLEST) / top_code)
-        for column in range(0, width, lanes):
-            steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
-            code = vec.rint(steps)
-            vec.prefetch(X, vec.strided(ahead + column, lanes // 2, 2))
-            norms, sums = vec.fma(code, code, norms), sums + code
-            errors = vec.fma(steps - code, steps - code, errors)
-            stored = vec.cast(vec.cast(code, np.int32) + shift, words)
-            vec.store_first(words, row * padded + column, stored, padded - column)
-        norm = np.float64(vec.total(norms))
-        error = np.sqrt(vec.total(errors)) * (1 + margin) + np.sqrt(norm) * 2.0**-21 + 1e-3
-        worst = max(worst, error)
-        half_norm = (norm * (1 - margin) - (error * error)) / 2
-        facts[SCALE, row], facts[ERROR, row] = scale, error * scale
-        facts[HALF_NORM, row] = half_norm * scale * scale
-        facts[OFFSET, row] = vec.total(sums)
-    return worst
-
-
-@kernel
-def interleave(words: Array, scratch: Array, start: int, stop: int) -> None:
-    """Transpose each panel of rows in place, so that one load gets the same word of many points."""
-    n_words, lanes = words.shape[1], vec.lanes(words, 1)
-    for first in range(start, stop, PANEL):
-        for row in range(0, PANEL, lanes):
-            for word in range(0, n_words, lanes):
-                rows = vec.strided((first + row) * n_words + word, n_words, lanes)
-                tile = vec.transpose(vec.load_first(words, rows, lanes, n_words - word))
-                vec.store(scratch, vec.strided(word * PANEL + row, PANEL, lanes), tile)
-        for at in range(0, n_words * PANEL, PANEL):
-            vec.store(words, first * n_words + at, vec.load(scratch, at, PANEL))
+# A survivor is noted as one integer: its query above this many bits, and its point below.
+_POINT_BITS = 40
+_POINT_MASK = (1 << _POINT_BITS) - 1
 
 
 @kernel
@@ -135,8 +48,7 @@ def scan(
     `first` numbers the first row of X, and `first_query` the list of the first row of Q.
     """
     words, facts = points
-    padded, per_word, n_facts = words.shape[1], vec.per_word(words), facts.shape[1]
-    code_lanes = vec.lanes(words, TILE_REGISTERS)
+    n_facts = facts.shape[1]
     longest = max(1, min(_CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
     done = waiting = measured = 0
     while done < len(order):
@@ -151,15 +63,15 @@ def scan(
                 reach = (radius * unit + queries.facts[ERROR, query]) * (1 + slack(X.shape[1]))
                 terms[0, row] = queries.facts[SCALE, query]
                 terms[1, row] = reach * worst_error
-                terms[2, row] = queries.facts[HALF_NORM, query] - reach * reach / 2
+                squared = reach if metric == MANHATTAN else reach * reach
+                terms[2, row] = queries.facts[HALF_NORM, query] - squared / 2
                 offsets[row] = -shift * np.int64(queries.facts[OFFSET, query])
             for panel in chunk:
                 sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
-                for column in range(0, padded, per_word):
-                    x = vec.load(words, (panel * padded + column) * PANEL, code_lanes)
-                    rows = vec.strided(tile * padded + column, padded, TILE_ROWS)
-                    q = vec.broadcast_word(queries.words, rows, PANEL)
-                    sums = vec.dot_add(sums, x, q)
+                if metric == MANHATTAN:  # Decided here, or it is in the innermost loop.
+                    sums = _tile(sums, words, panel, queries.words, tile, True)
+                else:
+                    sums = _tile(sums, words, panel, queries.words, tile, False)
                 point = panel * PANEL
                 scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), PANEL)
                 reaches = vec.broadcast(terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), PANEL)
@@ -174,12 +86,27 @@ def scan(
                 for row in range(TILE_ROWS):
                     near = ~far[row] & (real if tile + row < len(Q) else 0)
                     work[0, np.uint64(waiting)] = near
-                    work[1, np.uint64(waiting)] = (tile + row) << 40 | point
+                    work[1, np.uint64(waiting)] = (tile + row) << _POINT_BITS | point
                     waiting += near != 0
             if waiting >= _BATCH or (waiting and tile + TILE_ROWS >= len(Q)):
                 measured += _settle(X, first, Q, metric, lists, first_query, work, waiting)
                 waiting = 0
     return measured
+
+
+@inline
+def _tile(sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool) -> Any:
+    """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
+    padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
+    for column in range(0, padded, vec.per_word(points)):
+        x = vec.load(points, (panel * padded + column) * PANEL, lanes)
+        rows = vec.strided(first * padded + column, padded, TILE_ROWS)
+        q = vec.broadcast_word(queries, rows, PANEL)
+        if minima:
+            sums = vec.dot_add(sums, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
+        else:
+            sums = vec.dot_add(sums, x, q)
+    return sums
 
 
 @inline
@@ -207,11 +134,13 @@ def _settle(
     vec.store(places, total, vec.splat(places[total - 1], PAIRS))
     for pair in range(0, total, PAIRS):
         both = vec.load(places, pair, PAIRS)
-        points, queries = (both & (1 << 40) - 1) * width, (both >> 40) * width
+        points, queries = (both & _POINT_MASK) * width, (both >> _POINT_BITS) * width
         distances = measure(X, vec.offsets(points, 0), Q, vec.offsets(queries, 0), metric)
         vec.store(masks, pair, vec.reinterpret(distances, masks))
     found = masks.view(np.float64)
     for pair in range(np.uint64(total)):
         place = places[pair]
-        offer(lists, first_query + (place >> 40), found[pair], first + (place & (1 << 40) - 1))
+        offer(
+            lists, first_query + (place >> _POINT_BITS), found[pair], first + (place & _POINT_MASK)
+        )
     return total

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import fastdr
+from fastdr._algorithms.blocks import contiguous_rows
 from tests.neighbors import plain
 
 rng = np.random.default_rng(0)
@@ -42,6 +43,15 @@ def test_a_row_is_left_out_by_index_not_by_distance():
 def test_layouts_give_the_same_bits(layout):
     assert_array_equal(fastdr.knn(LAYOUTS[layout](X)), fastdr.knn(X))
     assert_array_equal(fastdr.pairwise_distances(LAYOUTS[layout](X)), fastdr.pairwise_distances(X))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(9001, 3), (1003, 21), (29, 1001), (7, 5000)])
+def test_large_copies_of_other_layouts(threads, dtype, shape):
+    threads(3)
+    rows = rng.normal(size=shape).astype(dtype)
+    for layout in ("fortran", "strided"):
+        assert_array_equal(contiguous_rows(LAYOUTS[layout](rows), 1, len(rows) + 5), rows[1:])
 
 
 @pytest.mark.parametrize("width", [3, 40])

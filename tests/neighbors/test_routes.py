@@ -29,9 +29,8 @@ def edges(*sizes):
 
 
 def routes_for(metric, width):
-    screens = ["bytes", "shorts"] if metric != "manhattan" else []
     tree = ["tree"] if width <= 8 and metric in ("euclidean", "manhattan") else []
-    return ["direct", *screens, *tree]
+    return ["direct", "bytes", "shorts", *tree]
 
 
 def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
@@ -87,11 +86,25 @@ def test_points_that_sit_on_the_screens_bound(by_route, width, top_code, dtype):
         assert_all_routes_agree(by_route, X.astype(dtype), query[None].astype(dtype), 3)
 
 
+@pytest.mark.parametrize("width", [2, 17, 300])
+@pytest.mark.parametrize("top_code", [127, None])
+def test_points_that_sit_on_the_manhattan_bound(by_route, width, top_code):
+    """As above, on the one grid that all rows share. The rows of 0.75 make the unit 1."""
+    rng = np.random.default_rng(width)
+    top_code = top_code or min(32767, int(np.sqrt(2**31 / width)))
+    signs, grid = rng.choice([-1.0, 1.0], width), rng.integers(9, top_code - 9, width)
+    steps = grid + signs * np.vstack([[0.4999], 1.5001 + rng.uniform(0, 1e-5, (200, 1))])
+    rows = (steps - top_code / 2) * float(np.float32(np.sqrt(2.5 / top_code))) ** 2
+    X = np.vstack([np.repeat([[-0.75], [0], [0.75]], 700, axis=0) * np.ones(width), rows[1:]])
+    assert_all_routes_agree(by_route, X, rows[:1], 3, "manhattan")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("outlier", [1e6, 1e13, 1e30, 1e150, 1e300])
-def test_outliers_among_points_and_queries(by_route, outlier):
+def test_outliers_among_points_and_queries(by_route, outlier, metric):
     rows = np.random.default_rng(0).normal(size=(540, 7)) * max(1, outlier / 1e150)
     rows[[3, 250, 251, 520], 2] = outlier
-    assert_all_routes_agree(by_route, rows[:500], rows[500:], 4)
+    assert_all_routes_agree(by_route, rows[:500], rows[500:], 4, metric)
 
 
 def test_largest_float32_values(by_route):

@@ -1,0 +1,23 @@
+"""Rows from column-major data."""
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import kernel
+from fastdr._machine.memory import Array
+
+SIDE = 8
+# Long enough to read whole cache lines of each column, short enough to keep the rows in L1.
+_ROWS_AT_A_TIME = 64
+
+
+@kernel
+def transpose(columns: Array, first: int, stop: int, out: Array) -> None:
+    """Copy `columns[:, first:stop].T` to the top of `out`. It must have at least SIDE rows."""
+    width, length = columns.shape
+    for top in range(first, stop, _ROWS_AT_A_TIME):
+        for column in range(0, width, SIDE):
+            starts = vec.clamped(vec.strided(column * length, length, SIDE), (width - 1) * length)
+            for row in range(top, min(stop, top + _ROWS_AT_A_TIME), SIDE):
+                row = min(row, stop - SIDE)  # The last square overlaps the one before.
+                square = vec.transpose(vec.load(columns, vec.offsets(starts, row), SIDE))
+                rows = vec.strided((row - first) * width + column, width, SIDE)
+                vec.store_first(out, rows, square, width - column)
