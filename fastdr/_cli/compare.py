@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import fastdr
@@ -31,18 +30,14 @@ def run(options: argparse.Namespace) -> int:
     if options.predict:
         reading = _given(options, TEXT_OPTIONS)
         new = read_new(options.predict, table, worksheet=options.predict_worksheet, **reading)
-        lines += check_new(new, options.predict.name, table, options.log)
+        lines.append(check_new(new, options.predict.name, table, options.log))
     if not options.json:
         show(lines)
 
-    with warnings.catch_warnings(record=True) as doubts:
-        settings = _given(options, SEARCH_OPTIONS)
-        result = fastdr.compare(table.X, table.y, groups=table.groups, **settings)
-    for doubt in doubts:
-        lines.append(str(doubt.message))
-        tell(f"warning: {doubt.message}")
-    summary = summarise(result, table, lines)
+    settings = _given(options, SEARCH_OPTIONS)
+    result = fastdr.compare(table.X, table.y, groups=table.groups, **settings)
     predictions = None if new is None else predict(result, new)
+    summary = summarise(result, table, lines, options.warnings)
 
     try:
         if options.out:

@@ -2,13 +2,12 @@
 
 from fastdr._cli.console import columns
 from fastdr._comparison.result import Comparison
-from fastdr._report.paragraph import feature_notes
+from fastdr._report.paragraph import annotation_notes, feature_notes
 from fastdr._report.predictions import NEAREST_SHOWN, Predictions
 from fastdr._report.summary import Summary
 
 # What fits a screen; the report and the JSON have the rest.
 _MOST_ROWS = 10
-_MOST_ANNOTATIONS = 4
 
 
 def answer(
@@ -26,15 +25,12 @@ def answer(
 
 def _annotations(summary: Summary) -> list[str]:
     lines = []
-    for annotation in summary["annotations"][:_MOST_ANNOTATIONS]:
+    for annotation in summary["annotations"]:
         if annotation["warning"]:
             by_level = zip(annotation["levels"], *annotation["counts"], strict=True)
             heading = (annotation["name"], *summary["classes"])
             lines += [annotation["warning"], *columns([heading, *by_level])]
-    if others := summary["annotations"]:
-        strengths = ", ".join(f"{one['name']} {one['cramers_v']:.2f}" for one in others)
-        lines.append(f"The label against each annotation (Cramer's V, 0 to 1): {strengths}.")
-    return lines
+    return lines + annotation_notes(summary)
 
 
 def _mistakes(summary: Summary) -> list[str]:
@@ -53,7 +49,7 @@ def _mistakes(summary: Summary) -> list[str]:
 def _features(summary: Summary) -> list[str]:
     leaders = summary["leading_features"]
     rows = [
-        (row["feature"], f"{row['importance']:.3f}", f"{row['fold_share']:.0%}")
+        (row["feature"], f"{row['importance']:#.3g}", f"{row['fold_share']:.0%}")
         for row in leaders["table"][:_MOST_ROWS]
     ]
     heading = ("feature", leaders["measure"], f"folds where in top {len(leaders['table']):,}")

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     try:
         options = _parser(arguments[:1]).parse_args(arguments or ["--help"])
-        with _notices():
+        with _notices() as options.warnings:
             return options.run(options)
     except KeyboardInterrupt:
         tell("interrupted")
@@ -89,16 +89,22 @@ class _CompileNotice(logging.Handler):
 
 
 @contextmanager
-def _notices() -> Iterator[None]:
-    """Say once that kernels are compiling, and give each warning a plain line."""
+def _notices() -> Iterator[list[str]]:
+    """Say once that kernels are compiling, and print and collect each warning as a line."""
+    given: list[str] = []
+
+    def warn(message: Warning | str, *_: object, **__: object) -> None:
+        given.append(str(message))
+        tell(f"warning: {message}")
+
     log, notice = logging.getLogger("fastdr.compile"), _CompileNotice()
     level = log.level
     log.setLevel(logging.INFO)
     log.addHandler(notice)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-            yield
+            warnings.showwarning = warn
+            yield given
     finally:
         log.removeHandler(notice)
         log.setLevel(level)

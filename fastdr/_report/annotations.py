@@ -41,27 +41,29 @@ def _described(
     # However few the samples, an annotation that settles the label cannot be told from it.
     settles = bool((np.count_nonzero(counts, axis=0) == 1).all())
     linked = strength >= _LEAST_STRENGTH and chdtrc(freedoms.prod(), chi_square) < _SIGNIFICANCE
+    warning = None
+    if settles:
+        warning = (
+            f"Possible confounder: {name!r} settles the label" + ", and is a feature" * is_feature
+        )
+    elif linked and not is_feature:  # A feature is meant to go with the label.
+        warning = (
+            f"Possible confounder: {name!r} goes with the label{_pure(classes, levels, counts)}"
+        )
     return {
         "name": name,
         "levels": levels,
         "counts": counts.tolist(),
         "cramers_v": strength,
         "is_feature": is_feature,
-        "warning": _warning(name, levels, classes, counts, settles, is_feature)
-        if settles or linked
-        else None,
+        "is_linked": settles or bool(linked),
+        "warning": warning and f"{warning}.",
     }
 
 
-def _warning(
-    name: str, levels: list[str], classes: Array, counts: Array, settles: bool, is_feature: bool
-) -> str:
-    pure = np.flatnonzero((np.count_nonzero(counts, axis=1) == 1) & (counts.sum(axis=1) > 1))
-    fact = f"{name!r} goes with the label"
-    if settles:
-        fact = f"{name!r} settles the label"
-    elif len(pure):
-        fact += f" (every {str(classes[pure[0]])!r} sample is {levels[counts[pure[0]].argmax()]!r})"
-    if is_feature:
-        return f"{fact}. It is a feature: drop it if it only records how samples were collected."
-    return f"Possible confounder: {fact}."
+def _pure(classes: Array, levels: list[str], counts: Array) -> str:
+    """The first class, if any, whose samples all have one level."""
+    for name, row in zip(classes, counts, strict=True):
+        if row.max() == row.sum() > 1:
+            return f" (every {str(name)!r} sample is {levels[row.argmax()]!r})"
+    return ""

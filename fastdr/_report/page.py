@@ -12,13 +12,13 @@ import matplotlib.style
 from fastdr import plots
 from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
-from fastdr._report.paragraph import feature_notes, method_name
+from fastdr._report.paragraph import annotation_notes, feature_notes, method_name
 from fastdr._report.predictions import NEAREST_SHOWN, Predictions
 from fastdr._report.summary import Summary
 from fastdr.plots._canvas import Figure
 
 # Longer tables are for the CSV and JSON files.
-_MOST_PREDICTIONS = 100
+_MOST_PREDICTIONS = 50
 _MOST_FEATURES = 20
 # The browser sets the text, since it has fonts for any script. A fixed salt repeats the bytes.
 _SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr"}
@@ -46,6 +46,7 @@ def page(result: Comparison, summary: Summary, predictions: Predictions | None) 
         winner=result.describe_best(),
         scoring=SCORINGS[summary["settings"]["scoring"]],
         images=images,
+        annotation_notes=annotation_notes(summary),
         feature_notes=feature_notes(summary),
         most_neighbors=NEAREST_SHOWN,
         most_features=_MOST_FEATURES,

@@ -21,10 +21,26 @@ def method_name(method: str) -> str:
     return " joined with ".join(_NAMES[part] for part in parts(method))
 
 
+def annotation_notes(summary: dict[str, Any]) -> list[str]:
+    """What there is to say of the annotations that have no warning of their own."""
+    rest = [one for one in summary["annotations"] if not one["warning"]]
+    linked = [one["name"] for one in rest if one["is_linked"]]
+    free = [one["name"] for one in rest if not one["is_linked"]]
+    notes = {
+        f"Features that go with the label: {', '.join(linked)}. Drop any that only records how "
+        "samples were collected.": linked,
+        f"No clear link with the label: {', '.join(free)}.": free,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
 def feature_notes(summary: dict[str, Any]) -> list[str]:
     """What must be known to read the leading features rightly."""
     leaders = summary["leading_features"]
+    winners = [part for part in parts(summary["best"]["method"]) if part not in ("raw", "rp")]
     notes = {
+        "Principal components ignore the labels: these features vary together most, which need "
+        "not be by class.": winners[:1] == ["pca"],
         "The winner ranks no features, so information gain is shown instead.": not leaders["used"],
         f"{leaders['n_tied']:,} features tie at the cut after the first {len(leaders['table']):,}, "
         "so others would have done as well.": leaders["n_tied"],

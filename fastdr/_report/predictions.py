@@ -1,5 +1,6 @@
 """The winner's verdict on new samples."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -51,8 +52,8 @@ def predict(result: Comparison, new: pd.DataFrame) -> Predictions:
     return Predictions(samples.reset_index(drop=True), near.drop(columns="contributions"))
 
 
-def check_new(new: pd.DataFrame, source: str, table: Table, log: bool) -> list[str]:
-    """Raise now what `predict` would raise after the search. Returns lines on what was read."""
+def check_new(new: pd.DataFrame, source: str, table: Table, log: bool) -> str:
+    """Raise now what `predict` would raise after the search. Returns a line on what was read."""
     try:
         values = as_numbers(new, levels := find_levels(new))
         if log:
@@ -62,12 +63,12 @@ def check_new(new: pd.DataFrame, source: str, table: Table, log: bool) -> list[s
     missing = np.isnan(values)
     if (empty := missing.all(axis=1)).any():
         raise ValueError(f"In {source}, sample {str(new.index[empty][0])!r} has no values.")
-    lines = [f"{source}: {len(new):,} new samples, {missing.sum():,} missing values."]
     known, numbers = (frame.select_dtypes("number").to_numpy() for frame in (table.X, new))
     outside = (numbers < np.fmin.reduce(known)) | (numbers > np.fmax.reduce(known))
     if 2 * outside.sum() > outside.size:
-        lines.append(
+        warnings.warn(
             f"{outside.mean():.0%} of the values in {source} lie outside their feature's range in "
-            f"{table.source}. Unless both are on one scale, the predictions mean nothing."
+            f"{table.source}. Unless both are on one scale, the predictions mean nothing.",
+            stacklevel=2,
         )
-    return lines
+    return f"New samples in {source}: {len(new):,}. Missing values: {missing.sum():,}."

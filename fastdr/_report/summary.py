@@ -2,6 +2,7 @@
 
 import math
 import platform
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -22,7 +23,10 @@ _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 
 
 def summarise(
-    result: Comparison, table: Table | None = None, lines: list[str] | None = None
+    result: Comparison,
+    table: Table | None = None,
+    lines: Sequence[str] = (),
+    warnings: Sequence[str] = (),
 ) -> Summary:
     """`table` is what was read, and `lines` its account if that has been made already."""
     if table is None:
@@ -33,6 +37,7 @@ def summarise(
         "format_version": FORMAT_VERSION,
         "estimate": result.estimate._asdict(),
         "caveat": result.caveat,
+        "warnings": list(warnings),
         "p_value": result.p_value,
         "majority_share": result.majority_share,
         "chance": result.chance,
@@ -55,7 +60,7 @@ def summarise(
             "n_missing": result.n_missing,
             "n_unlabelled": len(table.unlabelled),
             "left_out": table.left_out,
-            "description": lines or describe(table, settings["log"]),
+            "description": list(lines) or describe(table, settings["log"]),
         },
         "settings": settings,
         "seed": settings["random_state"],

@@ -26,6 +26,7 @@ from fastdr.plots._canvas import (
 _MOST_CASES = 3000
 # Of which a class keeps at least this many, so that a rare one does not vanish.
 _LEAST_PER_CLASS = 20
+_LARGEST_MARK = 6.5
 
 
 def cases(data: Any, y: Any = None, *, n_dimensions: int = 2, ax: Any = None) -> Figure:
@@ -83,6 +84,8 @@ def cases(data: Any, y: Any = None, *, n_dimensions: int = 2, ax: Any = None) ->
     if is_solid and is_own:
         ax.set_box_aspect(None, zoom=0.88)  # The layout leaves no room for the third title.
     add_legend(ax, *_scatter(ax, points, classes, codes), beside=is_own)
+    for mark in ax.get_legend().legend_handles:
+        mark.set_markersize(_LARGEST_MARK)
     return whole_figure(ax)
 
 
@@ -99,7 +102,7 @@ def _principal_view(result: Comparison, count: int) -> tuple[Array, list[str]]:
 
 def _scatter(ax: Any, points: Array, classes: Array, codes: Array) -> tuple[list[Any], list[str]]:
     rng, marks, names = np.random.default_rng(0), [], []
-    size = float(np.clip(80 / len(points) ** 0.5, 2.5, 6.5))
+    size = float(np.clip(80 / len(points) ** 0.5, 2.5, _LARGEST_MARK))
     for code, name in enumerate(classes):
         rows = np.flatnonzero(codes == code)
         shown = rng.permutation(rows)[

@@ -67,9 +67,8 @@ def test_new_samples_are_matched_by_name(command, trial):
 
 def test_new_samples_on_another_scale_are_pointed_out(command, trial):
     (trial.iloc[:, :4] + 1000).to_csv("new.csv")
-    assert (
-        "100% of the values in new.csv lie outside" in command(*TRIAL, "--predict", "new.csv").out
-    )
+    [line] = command(*TRIAL, "--predict", "new.csv").errors
+    assert "100% of the values in new.csv lie outside" in line
 
 
 def test_a_warning_is_one_line_and_is_kept(command, trial):
@@ -78,7 +77,7 @@ def test_a_warning_is_one_line_and_is_kept(command, trial):
     run = command(*TRIAL, "--json")
     [line] = run.errors
     assert line.startswith("fastdr: warning: ") and "'rare'" in line
-    assert run.json()["data"]["description"][-1] in line
+    assert run.json()["warnings"] == [line.removeprefix("fastdr: warning: ")]
 
 
 def test_names_cannot_steer_the_terminal(command, trial):

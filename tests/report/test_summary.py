@@ -16,11 +16,14 @@ def test_a_confounder_shows_and_a_balanced_annotation_does_not():
     annotations = pd.DataFrame(columns | {"tissue": "brain"}, dtype="category")
     table = Table(annotations[["run"]], annotations=annotations)
     run, strain, sex = against_label(table, np.unique(y), y)
-    assert "'run' settles the label. It is a feature" in run["warning"]
+    assert "'run' settles the label, and is a feature" in run["warning"]
     assert "every 'yes' sample is 'mutant'" in strain["warning"]
     assert strain["counts"] == [[4, 4], [10, 0]]
     assert strain["cramers_v"] == pytest.approx(association(strain["counts"]))
     assert (sex["levels"], sex["warning"]) == (["f", "m", "(missing)"], None)
+    table.X = annotations
+    strain = against_label(table, np.unique(y), y)[1]
+    assert strain["is_linked"] and not strain["warning"]
 
 
 def test_predictions_are_the_refitted_winners(result, cases):
