@@ -40,10 +40,10 @@ def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: in
     return out
 
 
-def majority_votes(neighbors: Array, codes: Array, n_classes: int, ks: Sequence[int]) -> Array:
+def majority_votes(neighbors: Array, codes: Array, n_classes: int, ks: Array) -> Array:
     """The winning class for each ascending k, in place of the last axis. Ties go to the lowest."""
     lists = frozen(neighbors.reshape(-1, neighbors.shape[-1]))
     out = np.empty((len(lists), len(ks)), np.int64)
     counts = np.zeros(n_classes, np.int64)
-    majorities(lists, frozen(codes), frozen(np.array(ks, np.int64)), counts, out)
+    majorities(lists, frozen(codes), frozen(ks), counts, out)
     return out.reshape(*neighbors.shape[:-1], len(ks))

@@ -93,7 +93,7 @@ rp_runs, n_permutations, random_state, n_jobs, progress
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Run the comparison, keeping each of `groups` in one fold, and refit its winner."""
-        vars(self).pop("result_", None)  # A fit that fails must not leave the last one usable.
+        self.__dict__.pop("result_", None)  # A fit that fails must not leave the last one usable.
         if as_frame(X) is None:
             X = self._validated(X, reset=True, finite="allow-nan", min_samples=2)
         if getattr(y, "ndim", 1) == 2:

@@ -1,7 +1,7 @@
 """The comparison of reductions before kNN."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +17,8 @@ from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, check_count, class_codes, label_codes
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
+# This many levels are plausible for a category even in a small table.
+_FEW_LEVELS = 10
 
 
 def compare(
@@ -138,11 +140,14 @@ def compare(
     _check_folds(study)
     study.ks = choose_neighbors(n_neighbors, study)
 
-    outcomes, permutation_scores = execute(study, n_permutations, n_jobs, progress)
     samples, features = (None, None) if frame is None else (np.array(axis) for axis in frame.axes)
-    result = Comparison(study, outcomes, permutation_scores, samples, features)
-    for doubt in _doubts(study, result):
+    for doubt in _doubts(study, features):
         warnings.warn(doubt, stacklevel=2)
+    outcomes, permutation_scores = execute(study, n_permutations, n_jobs, progress)
+    result = Comparison(study, outcomes, permutation_scores, samples, features)
+    if absent := [method for method in study.sizes if method not in set(result.table["method"])]:
+        message = f"Left out, as some fold supports none of the sizes: {', '.join(absent)}."
+        warnings.warn(message, stacklevel=2)
     return result
 
 
@@ -181,14 +186,16 @@ def _check_folds(study: Study) -> None:
             )
 
 
-def _doubts(study: Study, result: Comparison) -> list[str]:
-    doubts = []
+def _doubts(study: Study, feature_names: Any) -> Iterator[str]:
     if len(rare := study.classes[class_sizes(study.codes, study.units) == 1]):
         unit = "sample" if study.groups is None else "group"
-        doubts.append(
+        yield (
             f"A class with only one {unit} is never predicted when it is held out: "
             f"{', '.join(map(repr, rare.tolist()))}."
         )
-    if absent := [method for method in study.sizes if method not in set(result.table["method"])]:
-        doubts.append(f"Left out, as some fold supports none of the sizes: {', '.join(absent)}.")
-    return doubts
+    for position, known in study.levels.items():
+        if len(known) > max(_FEW_LEVELS, len(study.codes) / 2):
+            yield (
+                f"Column {feature_names[position]!r} is binarised into {len(known):,} levels. "
+                "If it holds identifiers, drop it; if numbers stored as text, convert it."
+            )

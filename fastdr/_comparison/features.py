@@ -32,13 +32,16 @@ class Shared:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.small = study.values.nbytes <= _SMALL_BYTES
+        self.small = 8 * len(study.codes) * study.width <= _SMALL_BYTES
         used = {part for method in study.sizes for part in parts(method)}
-        self.X = logged(study.values, study.levels) if study.log else study.values
-        if not (study.standardize or study.levels):
+        # A large table is logged fold by fold, which saves a copy.
+        self.X, self.unlogged = study.values, study.log and not self.small
+        if study.log and self.small:
+            self.X = logged(self.X, study.levels)
+        if not (study.standardize or study.levels or study.log):
             self.X = _moderated(self.X)
         self.gaps = np.flatnonzero(np.isnan(self.X.min(axis=0)))
-        self.complete = not (len(self.gaps) or study.levels)
+        self.complete = not (len(self.gaps) or study.levels or self.unlogged)
         # Whether every fold sees the same numbers.
         self.fixed = self.complete and not study.standardize
         spans = self.fixed and used & {"pca", "pls"}
@@ -70,12 +73,12 @@ class Fold:
         self._coordinates: Array | None = None
 
     def _prepared(self) -> Array:
-        X, standardize = self.shared.X, self.shared.study.standardize
-        rows = self.rows
+        X, rows, standardize = self.shared.X, self.rows, self.shared.study.standardize
         if not self.shared.complete:
-            X, rows = binarised(self._imputed(X[rows]), self.levels), np.arange(len(rows))
+            X = logged(X[rows], self.levels) if self.shared.unlogged else X[rows]
+            X, rows = binarised(self._imputed(X), self.levels), np.arange(len(rows))
         if not standardize:
-            return X[rows]
+            return X[rows] if X is self.shared.X else X
         return scaled(X, rows, z_scaling(X, rows[: self.n_train], standardize is True))
 
     def _imputed(self, X: Array) -> Array:
@@ -121,8 +124,7 @@ class Fold:
 
     def gains(self) -> Scores:
         X, n_classes = self.table[: self.n_train], len(self.shared.study.classes)
-        numeric = np.zeros(X.shape[1], bool)
-        return column_scores(X, self.codes, n_classes, numeric, with_separations=True)
+        return column_scores(X, self.codes, n_classes, None, with_separations=True)
 
 
 def _seen(numbers: Array) -> Array:

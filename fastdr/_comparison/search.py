@@ -88,7 +88,12 @@ class _RepeatSearch:
             self._record("rp", run, split, 0, neighbors)
 
     def _fold(self, shared: Shared, methods: list[str], split: Split) -> None:
-        study, fold = self.study, Fold(shared, *split)
+        study, (train, test) = self.study, split
+        if not np.ptp(study.codes[train]):  # Shuffled labels can leave a fold with one class.
+            for method in methods:
+                self.outcomes[method].predicted[:, test] = study.codes[train[0]]
+            return
+        fold = Fold(shared, train, test)
         largest: dict[str, int] = {}
         for method in methods:
             for part in parts(method):
@@ -118,12 +123,15 @@ class _RepeatSearch:
             table = scaled(table, rows, range_scaling(table, rows[:n_train]))
         elif rows is not None:
             table = table[rows]
-        return nested_neighbors(table[:n_train], table[n_train:], widths, self.study.ks[-1])
+        # Groups dealt for shuffled labels can leave fewer training rows than k. Then all vote.
+        k = min(self.study.ks[-1], n_train)
+        return nested_neighbors(table[:n_train], table[n_train:], widths, k)
 
     def _record(self, method: str, run: int, split: Split, first: int, neighbors: Array) -> None:
         study, outcome, (train, test) = self.study, self.outcomes[method], split
         codes, cells = study.codes[train], (run, test, slice(first, first + neighbors.shape[1]))
-        outcome.predicted[cells] = majority_votes(neighbors, codes, len(study.classes), study.ks)
+        ks = np.minimum(study.ks, neighbors.shape[2])
+        outcome.predicted[cells] = majority_votes(neighbors, codes, len(study.classes), ks)
         for code in range(outcome.votes.shape[-1]):
             votes = (codes[neighbors] == code).cumsum(axis=2)
-            outcome.votes[..., code][cells] = votes[..., np.subtract(study.ks, 1)]
+            outcome.votes[..., code][cells] = votes[..., ks - 1]

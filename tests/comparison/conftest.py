@@ -1,6 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
+
+
+@pytest.fixture(scope="module", autouse=True)
+def single_threaded_references():
+    """On inputs this small, the references' BLAS and OpenMP threads only spin."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

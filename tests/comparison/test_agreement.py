@@ -50,13 +50,14 @@ def test_every_cell_equals_its_pipeline(made, width, options):
     assert_cells_equal_their_pipelines(result, X, y)
 
 
-def test_large_tables_take_other_routes_to_the_same_table(made, monkeypatch, threads):
+@pytest.mark.parametrize("options", [{}, {"log": True, "standardize": False}])
+def test_large_tables_take_other_routes_to_the_same_table(made, monkeypatch, threads, options):
     X, y = made(300, 12)
-    expected = fastdr.compare(X, y, **QUICK).table
+    expected = fastdr.compare(X, y, **QUICK, **options).table
     monkeypatch.setattr(nested, "_START_SECONDS", -1)
     monkeypatch.setattr(features, "_SMALL_BYTES", 0)
     threads(3)
-    pd.testing.assert_frame_equal(fastdr.compare(X, y, **QUICK).table, expected, check_exact=True)
+    assert fastdr.compare(X, y, **QUICK, **options).table.equals(expected)
 
 
 @pytest.mark.parametrize("options", [{"log": True}, {"standardize": False}])

@@ -102,6 +102,23 @@ def test_shuffling_respects_groups():
     assert np.ptp(draws, axis=0).all()
 
 
+def test_shuffled_groups_may_leave_a_fold_one_class_or_fewer_rows_than_k():
+    groups = np.repeat(np.arange(4), [9, 9, 1, 1])
+    X, y = sized(10, 10)[0], np.array([0, 0, 1, 1])[groups]
+    pairs = [(groups % 2 == side, groups % 2 != side) for side in (0, 1)]
+    options = {"n_neighbors": [9], "groups": groups, "n_repeats": 1, "rp_runs": 1}
+    for cv in (pairs, 2):
+        scores = fastdr.compare(X, y, cv=cv, n_permutations=12, **options).permutation_scores
+        assert ((scores >= 0) & (scores <= 1)).all()
+        assert scores.min() <= 0.1
+
+
+def test_a_column_of_identifiers_is_named():
+    X, y = sized(6, 6)
+    with pytest.warns(UserWarning, match="'id' is binarised into 12 levels"):
+        fastdr.compare(pd.DataFrame(X).assign(id=list("abcdefghijkl")), y, ["raw"], n_repeats=1)
+
+
 def test_clipping_stops_one_gene_from_swamping_a_new_sample():
     X, y = sized(6, 6)
     X = np.hstack([X + 9 * y[:, None], np.eye(12) + np.arange(12)[::-1, None] * 1e-12])
