@@ -1,32 +1,42 @@
 """Spreading the products of a dense matrix over threads. Any layout is read where it lies."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from fastdr._algorithms.blocks import BLOCK_BYTES, BYTES_PER_SECOND
+from fastdr._kernels.moments import add_moments
 from fastdr._kernels.panels import LINES, PANEL_BYTES, PANEL_STEPS, Source
-from fastdr._kernels.products import ROWS, add_moments, add_square, mirror, multiply
+from fastdr._kernels.products import ROWS, add_square, mirror, multiply
+from fastdr._machine.blas import blas_threads
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
 
 # For guessing at times on one thread: packing a byte, and multiplying it by one number.
-PACK_SECONDS = 3e-11
+PACK_SECONDS = 1 / BYTES_PER_SECOND
 MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
 # Up to this many bytes in all, each thread sums into a square of its own.
 PRIVATE_BYTES = 1 << 24
+# So few contiguous columns would leave the panels nearly empty, and NumPy is quicker on them.
+THIN_COLUMNS = 3
+# Rows of those that stay in the cache.
+THIN_ROWS = 1 << 15
 
 
 class DenseLines:
     """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`."""
 
     def __init__(self, X: Array, centre: Array, weights: Array, columns: bool) -> None:
+        self.X, self.centre, self.weights, self.columns = X, centre, weights, columns
         values, start, *strides = _flattened(X.T if columns else X)
         self.source: Source = (values, start, *strides, frozen(centre), frozen(weights), columns)
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
+        self.thin = X.shape[1] <= THIN_COLUMNS and len(X) > THIN_ROWS and X.flags.f_contiguous
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
@@ -37,6 +47,9 @@ class DenseLines:
 
     def square(self) -> Array:
         """The products of all pairs of lines: a view into a slightly larger array."""
+        if self.thin and self.columns:
+            parts = self._on_thin_blocks(lambda block, _: np.vecdot(block.T[:, None], block.T))
+            return np.sum(parts, axis=0, dtype=np.float64)
         room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
         require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
 
@@ -64,39 +77,54 @@ class DenseLines:
         mirror(sums, self.size)
         return sums[: self.size, : self.size]
 
+    def times_square(self, rows: Array) -> Array:
+        """`rows @ self.square()`, without forming the square."""
+        others = DenseLines(self.X, self.centre, self.weights, not self.columns)
+        step, out = ROWS * max(1, BLOCK_BYTES // (8 * ROWS * self.depth)), np.empty(rows.shape)
+        for start in range(0, len(rows), step):
+            halfway = others.times(rows[start : start + step].T, by_column=True)
+            out[start : start + step] = self.times(halfway, by_column=True).T
+        return out
+
     def times(self, factor: Array, by_column: bool) -> Array:
         """A row of products for each line. `by_column` stores them in Fortran order."""
         count = factor.shape[1]
         factor = factor.astype(self.dtype, copy=False)
+        if self.thin and not self.columns:
+            out = np.empty((self.size, count), self.dtype, "F" if by_column else "C")
+            multiplied = np.multiply if self.depth == 1 else np.matmul
+            self._on_thin_blocks(lambda block, rows: multiplied(block, factor, out=out[rows]))
+            return out
         values, _, *strides = _flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
-        out_strides = (1, self.size) if by_column else (count, 1)
+        out_stride = self.size if by_column or count == 1 else 0
 
         def fill(out: Array, *span: int) -> Array:
             scratch = self._panels(LINES), aligned_empty(sums_shape, np.float64)
-            multiply(self.source, span, (values, *strides), (out, *out_strides), count, *scratch)
+            multiply(self.source, span, (values, *strides), (out, out_stride), count, *scratch)
             return out
 
         def add(total: Array, start: int, stop: int) -> None:
-            total += fill(np.empty(len(total), self.dtype), 0, self.size, start, stop)
+            total += fill(np.empty(room, self.dtype), 0, self.size, start, stop)[:cells]
 
-        cells, seconds = self.size * count, self.seconds(count)
+        cells, room = self.size * count, _rounded_up(self.size, self.width) * count
+        seconds = self.seconds(count)
         if 4 * self.size >= self.depth or thread_count(seconds) == 1:
-            out = np.empty(cells, self.dtype)
+            out = np.empty(room, self.dtype)
             spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
         else:
             out = np.sum(accumulate(add, lambda: np.zeros(cells), self.depth, seconds), axis=0)
-        shaped = out.reshape((self.size, count), order="F" if by_column else "C")
+        shaped = out[:cells].reshape((self.size, count), order="F" if by_column else "C")
         return shaped.astype(self.dtype, copy=False)
 
     def moments(self) -> Array:
         """Three rows: each line's sum, sum of squares and largest magnitude."""
 
         def fill(out: Array, *span: int) -> Array:
-            add_moments(self.source, span, self._panels(LINES), out)
+            add_moments(self.source, span, out)
             return out
 
-        shape, seconds = (3, self.size), self.seconds(0) / 2
+        shape, seconds = (3, self.size), self.X.nbytes / BYTES_PER_SECOND
         if self.size >= self.depth:
             out = np.zeros(shape)
             spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
@@ -105,6 +133,16 @@ class DenseLines:
             lambda *span: fill(np.zeros(shape), 0, self.size, *span), self.depth, seconds
         )
         return merged_moments(parts)
+
+    def _on_thin_blocks(self, task: Callable[[Array, slice], Array]) -> list[Array]:
+        def run(start: int) -> Array:
+            rows = slice(start, start + THIN_ROWS)
+            block = self.X[rows] - self.centre
+            block *= self.weights
+            return task(block, rows)
+
+        with blas_threads(1), np.errstate(invalid="ignore"):
+            return map_tasks(run, range(0, len(self.X), THIN_ROWS))
 
     def _panels(self, n_lines: int) -> Array:
         room = _rounded_up(min(n_lines, self.size), self.width)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from fastdr._algorithms.eigen import leading_eigenpairs
 from fastdr._machine.memory import Array, require_memory
@@ -23,11 +24,13 @@ class Operator(NamedTuple):
     tolerance: float
     # Values under this share of the largest are too blurred by its rounding errors to be used.
     reach: float
+    # Vectors per step.
+    width: int = BLOCK
 
 
-def basis_size(count: int) -> int:
+def basis_size(count: int, width: int = BLOCK) -> int:
     """The most vectors that are held at once."""
-    return 2 * count + 12 * BLOCK
+    return 2 * count + 10 * width + 16
 
 
 def lanczos(
@@ -37,7 +40,9 @@ def lanczos(
 
     Those within the operator's reach have converged, or have residuals under `negligible`.
     """
-    width, room, size = BLOCK, basis_size(count), known.shape[1]
+    width, size = operator.width, known.shape[1]
+    room = basis_size(count, width)
+    keep = count + (room - count) // 3
     require_memory(12 * (len(known) + room) * size, f"Finding {count:,} components")
     everything = np.empty((len(known) + room, size))
     everything[: len(known)] = known
@@ -58,16 +63,16 @@ def lanczos(
         check_steps = SMALL_EIGH_SECONDS * used**2 / operator.seconds
         full = used + width > room
         if full or (used >= count and (step - checked) ** 2 >= 2 * check_steps * step):
-            keep = count + (room - count) // 3
             values, vectors = leading_eigenpairs(projected[:used, :used], keep)
             leaks, checked = coupling @ vectors[new], step
             residuals = np.linalg.norm(leaks[:, :count], axis=0)
             if found := _converged(operator, values[:count], residuals, negligible):
                 return values[:found], vectors[:, :found].T @ basis[:used]
         if full:
-            basis[: len(values)] = vectors.T @ basis[:used]
-            projected[:] = np.diag(np.pad(values, (0, room - len(values))))
-            recent, used, coupling = 0, len(values), leaks
+            basis[:keep] = vectors.T @ basis[:used]
+            projected.fill(0)
+            projected[:keep, :keep] = np.diag(values)
+            recent, used, coupling = 0, keep, leaks
         projected[used : used + width, recent:used] = coupling
     return None
 
@@ -77,20 +82,22 @@ def _converged(operator: Operator, values: Array, residuals: Array, negligible: 
     matter = values >= min(operator.reach * values[0], values[0])
     if (residuals > np.maximum(operator.tolerance * values, negligible))[matter].any():
         return 0
-    # A block finds at most BLOCK copies of a value, so after as many the next may be missing.
-    first, last = values[: 1 - BLOCK], values[BLOCK - 1 :]
-    repeated = np.flatnonzero(
-        (first - last <= 100 * operator.tolerance * first) & (last > negligible)
-    )
-    return int(repeated[0]) + BLOCK if len(repeated) else len(values)
+    # A block finds at most its width in copies of a value, so after as many one may be missing.
+    last = values[operator.width - 1 :]
+    first = values[: len(last)]
+    repeated = (first - last <= 100 * operator.tolerance * first) & (last > negligible)
+    return int(repeated.argmax()) + operator.width if repeated.any() else len(values)
 
 
 def orthonormalised(rows: Array, basis: Array) -> Array:
     """Gram-Schmidt of `rows` after an orthonormal `basis`. Dependent rows get new directions."""
     epsilon, attempt = np.finfo(rows.dtype).eps, 0
+    factorise, expand = get_lapack_funcs(("geqrf", "orgqr"), (rows,))
     while True:
-        columns, triangle = np.linalg.qr(rows.T)
-        rows = columns.T * np.copysign(1, triangle.diagonal())[:, None]
+        # numpy.linalg.qr adds copies that outweigh the work on a block.
+        reflectors, scales, *_ = factorise(rows.T, lwork=64 * len(rows))
+        signs = np.copysign(1, reflectors.diagonal())[:, None]
+        rows = expand(reflectors, scales, lwork=64 * len(rows), overwrite_a=True)[0].T * signs
         overlap = rows @ basis.T
         rows -= overlap @ basis
         if not np.vdot(overlap, overlap) > epsilon:

@@ -54,9 +54,9 @@ def principal_components(
     # Bringing the data near 1 keeps every square in range.
     unit = float(unit_scale(abs(deviations * weights).max(), dtype))
     Z = Centred(X, mean, weights * unit, dtype)
+    mostly_lapack = size >= THREADED_SIZE and (isinstance(wanted, float) or wanted > FEW * size)
     # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
     total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
-    mostly_lapack = size >= THREADED_SIZE and (isinstance(wanted, float) or wanted > FEW * size)
     with blas_threads(thread_count() if mostly_lapack else 1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._algorithms.blocks import BLOCK_BYTES
 from fastdr._algorithms.dense_products import DenseLines
 from fastdr._algorithms.sparse_products import SparseLines, checked_sparse
 from fastdr._kernels.products import ROWS
@@ -47,30 +46,11 @@ class Centred:
 
     def gram(self) -> Array:
         """Z @ Z.T, in float64."""
-        return np.ascontiguousarray(self.square(columns=False))
+        return np.ascontiguousarray(self.lines(columns=False).square())
 
     def scatter(self) -> Array:
         """Z.T @ Z, in float64."""
-        return np.ascontiguousarray(self.square(columns=True))
-
-    def square(self, columns: bool) -> Array:
-        """`scatter` or else `gram`, with gaps between its rows."""
-        lines = self.lines(columns)
-        if isinstance(lines, DenseLines):
-            return lines.square()
-        require_memory(24 * lines.size**2, f"A {lines.size:,} x {lines.size:,} matrix of products")
-        square = self.times_square(np.eye(lines.size), columns)
-        return (square + square.T) / 2
-
-    def times_square(self, rows: Array, columns: bool) -> Array:
-        """`rows @ self.square(columns)`, with neither the square nor its loss of digits."""
-        near, far = self.lines(columns), self.lines(not columns)
-        step = ROWS * max(1, BLOCK_BYTES // (8 * ROWS * far.size))
-        out = np.empty(rows.shape)
-        for start in range(0, len(rows), step):
-            halfway = far.times(rows[start : start + step].T, by_column=False)
-            out[start : start + step] = near.times(halfway, by_column=self.dense).T
-        return out
+        return np.ascontiguousarray(self.lines(columns=True).square())
 
     def times(self, W: Array) -> Array:
         """Z @ W, for a 2-D W."""

@@ -1,68 +1,121 @@
 """Products of a sparse matrix, centred afterwards so that it stays sparse. Sums are float64."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fastdr._algorithms.dense_products import merged_moments
 from fastdr._algorithms.sparse_structure import check_structure
-from fastdr._kernels.compressed import add_stored_moments, gather_rows, scatter_rows
+from fastdr._kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
+from fastdr._kernels.moments import add_stored_moments
 from fastdr._machine.cpu import VECTOR_BYTES
-from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate, spread
 
 LANES = VECTOR_BYTES // 8
-# For guessing at times on one thread: a stored value, or a row, times one register.
+# For guessing at times on one thread: a stored value times one register.
 ENTRY_SECONDS = 1e-9
+# Columns per sweep, so that the rows which stored values pick at random stay in the cache.
+GROUP = 32
 
 
 class SparseLines:
-    """The rows, or else the columns, of (X - centre) * weights, for CSR or CSC X."""
+    """The rows, or else the columns, of (X - centre) * weights, for CSR or CSC X.
+
+    The kernels see CSC as the CSR of its transpose. Either way the matrix is
+    scales[:, None] * (A - outer(shares, offsets)) * factors.
+    """
 
     def __init__(self, X: Any, centre: Array, weights: Array, columns: bool) -> None:
+        self.X, self.columns, self.dtype = X, columns, centre.dtype
+        self.centre, self.weights = frozen(centre.astype(float)), frozen(weights.astype(float))
         self.matrix = tuple(frozen(np.ascontiguousarray(a)) for a in (X.data, X.indices, X.indptr))
         self.size, self.depth = X.shape[::-1] if columns else X.shape
-        self.columns, self.compressed = columns, columns == (X.format == "csc")
-        self.centre, self.weights = frozen(centre.astype(float)), frozen(weights.astype(float))
-        self.dtype, self.n_bytes = centre.dtype, X.data.nbytes + X.indices.nbytes
+        self.compressed = columns == (X.format == "csc")
+        self.n_bytes = sum(part.nbytes for part in self.matrix)
+        ones = frozen(np.ones(X.shape[0]))
+        per_row, per_column = (ones, ones), (self.centre, self.weights)
+        self.rows, (self.offsets, self.factors) = (
+            (per_row, per_column) if X.format == "csr" else (per_column, per_row)
+        )
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
-        entries = len(self.matrix[0]) + LANES * (self.size + self.depth)
-        return ENTRY_SECONDS * entries * max(1, count / LANES)
+        return ENTRY_SECONDS * (self.X.nnz + self.size + self.depth) * max(1, count / LANES)
 
     def square_seconds(self) -> float:
         return 2 * self.seconds(self.size)
 
+    def square(self) -> Array:
+        """The products of all pairs of lines."""
+        require_memory(24 * self.size**2, f"A {self.size:,} x {self.size:,} matrix of products")
+        square = self.times_square(np.eye(self.size))
+        return (square + square.T) / 2
+
+    def times_square(self, rows: Array) -> Array:
+        """`rows @ self.square()`, without forming the square."""
+        lines, out = self._by_depth, np.empty(rows.shape)
+        for start in range(0, len(rows), GROUP):
+            part = rows[start : start + GROUP]
+            factor = lines._gatherable(part.T)
+            out[start : start + GROUP] = lines._scattered(gather_and_scatter, factor, len(part)).T
+        return out
+
+    @cached_property
+    def _by_depth(self) -> "SparseLines":
+        if not self.compressed:
+            return self
+        X = self.X.tocsr() if self.columns else self.X.tocsc()
+        return SparseLines(X, self.centre, self.weights, self.columns)
+
     def times(self, factor: Array, by_column: bool) -> Array:
         """A row of products for each line. `by_column` stores them in Fortran order."""
         count = factor.shape[1]
-        padded = _registers(self.depth, count)
-        padded[:, :count] = factor if self.columns else factor * self.weights[:, None]
-        out = self._uncentred_times(padded)[:, :count]
-        if self.columns:
-            out -= self.centre[:, None] * np.einsum("ij->j", padded)[:count]
-            out *= self.weights[:, None]
+        if self.compressed:
+            out = np.empty((self.size, count))
+            operands = self._gatherable(factor), count, out
+            spread(
+                lambda start, stop: gather_rows(self.matrix, self.rows, start, stop, *operands),
+                self.size,
+                self.seconds(count),
+            )
         else:
-            out -= np.einsum("i,ij->j", self.centre, padded)[:count]
+            out = self._scattered(
+                scatter_rows, frozen(np.ravel(factor.astype(float, copy=False))), count
+            )
         return np.asarray(out, self.dtype, order="F" if by_column else "C")
 
-    def _uncentred_times(self, factor: Array) -> Array:
-        count = factor.shape[1]
-        factor, seconds = frozen(factor), self.seconds(count)
-        if self.compressed:
-            out = aligned_empty((self.size, count), np.float64)
-            spread(lambda *span: gather_rows(self.matrix, *span, factor, out), self.size, seconds)
-            return out
-        out, *others = accumulate(
-            lambda part, start, stop: scatter_rows(self.matrix, start, stop, factor, part),
-            lambda: _registers(self.size, count),
-            self.depth,
-            seconds,
+    def _gatherable(self, factor: Array) -> Array:
+        flat = self._room(factor.shape[1])
+        table = flat[:-LANES].reshape(len(factor) + 1, -1)
+        weighted = factor.T * self.factors
+        table[:-1], table[-1] = weighted.T, np.einsum("ij,j->i", weighted, self.offsets)
+        return frozen(flat)
+
+    def _scattered(self, sweep: Callable[..., None], factor: Array, count: int) -> Array:
+        flat, *others = accumulate(
+            lambda part, start, stop: sweep(
+                self.matrix, self.rows, start, stop, factor, count, part
+            ),
+            lambda: self._room(count),
+            len(self.rows[0]),
+            self.seconds(count),
         )
         for other in others:
-            out += other
-        return out
+            flat += other
+        table = flat[:-LANES].reshape(len(self.offsets) + 1, -1)
+        # Transposed, so that NumPy's inner loops are long.
+        out = np.outer(-table[-1], self.offsets)
+        out += table[:-1].T
+        out *= self.factors
+        return out.T
+
+    def _room(self, count: int) -> Array:
+        room = aligned_empty((len(self.offsets) + 1) * count + LANES, np.float64)
+        room.fill(0)
+        return room
 
     def moments(self) -> Array:
         """Three rows: each column's sum, sum of squares and largest magnitude."""
@@ -70,15 +123,14 @@ class SparseLines:
         parts = accumulate(
             lambda part, start, stop: add_stored_moments(self.matrix, start, stop, *options, part),
             lambda: np.zeros((self.size, 4)),
-            len(self.matrix[2]) - 1,
+            len(self.rows[0]),
             self.seconds(1),
         )
         sums, squares, largest, stored = merged_moments([part.T for part in parts])
         n_zeros = self.depth - stored
         zero = np.where(n_zeros, -self.centre, 0) * self.weights
-        return np.array(
-            [sums + n_zeros * zero, squares + n_zeros * zero**2, np.maximum(largest, abs(zero))]
-        )
+        sums, squares = sums + n_zeros * zero, squares + n_zeros * zero**2
+        return np.array([sums, squares, np.maximum(largest, abs(zero))])
 
 
 def checked_sparse(X: Any) -> Any:
@@ -89,10 +141,3 @@ def checked_sparse(X: Any) -> Any:
         X = X.copy()
         X.sum_duplicates()
     return X
-
-
-def _registers(n_rows: int, count: int) -> Array:
-    """Zeros, with room for `count` columns in whole registers."""
-    room = aligned_empty((n_rows, -(-count // LANES) * LANES), np.float64)
-    room.fill(0)
-    return room

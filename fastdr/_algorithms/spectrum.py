@@ -28,6 +28,12 @@ SPARE_BYTES = 48e6
 FEWEST_STEPS = 25
 # LAPACK is quicker than iterating on a square that is under this many times the basis.
 SQUARE_BASES = 6
+# Data with fewer bytes than this per line is lighter than a full basis.
+LIGHT_BYTES = 2000
+# What a step takes beside its product.
+STEP_SECONDS = 1e-4
+# Up to this many multiplications in the square, a plain SVD is the quickest route.
+TINY = 50_000
 
 Pairs = tuple[Array, Array]
 
@@ -47,16 +53,23 @@ class Spectrum:
         self.lines, precision = Z.lines(columns=self.tall), Z.dtype.itemsize
         # What the errors of the faintest pairs kept can leak into later ones.
         self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[precision]
-        times, seconds = partial(Z.times_square, columns=self.tall), 2 * self.lines.seconds(BLOCK)
-        self.data = Operator(times, seconds, TOLERANCE[precision], REACH[precision])
+        # Where the data is small beside the basis, a step costs mostly its orthogonalisation.
+        light = self.lines.n_bytes < LIGHT_BYTES * self.size
+        width = 2 + min(BLOCK - 2, int(wanted) // 4) if light else BLOCK
+        seconds = STEP_SECONDS + 2 * self.lines.seconds(BLOCK)
+        self.data = Operator(
+            self.lines.times_square, seconds, TOLERANCE[precision], REACH[precision], width
+        )
 
-        if steps := self._steps_before_squaring():
+        if max(Z.shape) * self.size**2 <= TINY and Z.dense:
+            self._use_svd()
+        elif steps := self._steps_before_squaring():
             while self._missing() and (pairs := self._iterated(self.data, steps)):
                 self._keep(*pairs, self.data.reach)
         if self._missing():
             self._use_square()
         while self._missing():
-            steps = self.size // BLOCK + self._steps_of_direct_solution(self.data)
+            steps = self.size // self.data.width + self._steps_of_direct_solution(self.data)
             pairs = self._iterated(self.data, steps) or self._solved_directly(self.data)
             self._keep(*pairs, self.data.reach)
         if self.rest is None and (rest := total - self.values.sum()) >= self.data.reach * total:
@@ -89,10 +102,16 @@ class Spectrum:
     def _steps_of_direct_solution(self, operator: Operator) -> int:
         return math.ceil(EIGH_SECONDS * self.size**3 / operator.seconds)
 
+    def _use_svd(self) -> None:
+        lines = self.Z.toarray().astype(float)
+        _, singular, vectors = np.linalg.svd(lines if self.tall else lines.T, full_matrices=False)
+        values, count = singular**2, self._missing()
+        self.rest = values[self._keep(values[:count], vectors[:count], 0) :].sum()
+
     def _use_square(self) -> None:
-        square, far = self.Z.square(columns=self.tall), FAR_REACH[self.Z.dtype.itemsize]
+        square, far = self.lines.square(), FAR_REACH[self.Z.dtype.itemsize]
         reach = REACH[8] if self.Z.dtype == np.float64 else far
-        times, seconds = partial(_symmetric_product, square), 1e-4 + square.nbytes * 4e-11
+        times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
         operator = Operator(times, seconds, self.data.tolerance, reach)
         # An entry's error is relative to its own two lines, however long the others are, and a
         # line that the pairs found account for can blur no later one.
@@ -115,7 +134,7 @@ class Spectrum:
             self.rest = rest
 
     def _iterated(self, operator: Operator, steps: int) -> Pairs | None:
-        if 2 * basis_size(self._missing()) > self.size - len(self.values):
+        if 2 * basis_size(self._missing(), operator.width) > self.size - len(self.values):
             return None
         return lanczos(operator, self._missing(), self.vectors, self.negligible, steps)
 

@@ -1,64 +1,76 @@
-"""Products and moments of a CSR matrix, given as `(data, indices, indptr)`.
+"""Products with M = scales[:, None] * (A - outer(shares, offsets)), for a CSR matrix A.
 
-Dense operands are float64, with rows of whole registers.
+A comes as `(data, indices, indptr)`, and `rows` is `(shares, scales)`. Dense operands are float64
+with `count` columns. One with a row per column of A has one more, for `offsets` to act through,
+and is flat with a register of slack: lanes past `count` spill over, but are dropped or add 0.
 """
+
+from typing import Any
 
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.jit import kernel
+from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 Compressed = tuple[Array, Array, Array]
+Rows = tuple[Array, Array]
 
 
-@kernel
-def gather_rows(matrix: Compressed, start: int, stop: int, factor: Array, out: Array) -> None:
-    """out[start:stop] = matrix[start:stop] @ factor"""
-    data, indices, indptr = matrix
-    side, width = vec.lanes(out, 1), out.shape[1]
-    for row in range(start, stop):
-        first, last = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
-        for lane in range(0, width, side):
-            # Two sums take turns, so that each addition need not wait for the one before.
-            total = other = vec.zeros(out, side, 1)
-            for at in range(first, last):
-                values = vec.load(factor, indices[at] * width + lane, side)
-                total, other = other, vec.fma(values, data[at], total)
-            vec.store(out, row * width + lane, total + other)
+@inline
+def _gather(matrix: Compressed, rows: Rows, row: int, factor: Array, count: int, lane: int) -> Any:
+    (data, indices, indptr), (shares, scales), side = matrix, rows, vec.lanes(factor, 1)
+    # Two sums take turns, so that each addition need not wait for the one before.
+    total = vec.zeros(factor, side, 1)
+    other = vec.load(factor, len(factor) - side - count + lane, side) * -shares[row]
+    for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+        values = vec.load(factor, indices[at] * count + lane, side)
+        total, other = other, vec.fma(values, data[at], total)
+    return (total + other) * scales[row]
 
 
-@kernel
-def scatter_rows(matrix: Compressed, start: int, stop: int, factor: Array, out: Array) -> None:
-    """out += matrix[start:stop].T @ factor[start:stop]"""
-    data, indices, indptr = matrix
-    side, width = vec.lanes(out, 1), out.shape[1]
-    for row in range(start, stop):
-        first, last = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
-        for lane in range(0, width, side):
-            values = vec.load(factor, row * width + lane, side)
-            for at in range(first, last):
-                place = indices[at] * width + lane
-                vec.store(out, place, vec.fma(values, data[at], vec.load(out, place, side)))
-
-
-@kernel
-def add_stored_moments(
-    matrix: Compressed,
-    start: int,
-    stop: int,
-    by_row: bool,
-    centre: Array,
-    weights: Array,
-    out: Array,
+@inline
+def _scatter(
+    matrix: Compressed, rows: Rows, row: int, values: Any, out: Array, count: int, lane: int
 ) -> None:
-    """Update each column's, or row's, sum, sum of squares, largest magnitude and count."""
-    data, indices, indptr = matrix
+    (data, indices, indptr), (shares, scales), side = matrix, rows, vec.lanes(out, 1)
+    values = vec.where(vec.iota(out, side) < count - lane, values * scales[row], 0)
+    for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+        place = indices[at] * count + lane
+        vec.store(out, place, vec.fma(values, data[at], vec.load(out, place, side)))
+    place = len(out) - side - count + lane
+    vec.store(out, place, vec.fma(values, shares[row], vec.load(out, place, side)))
+
+
+@kernel
+def gather_rows(
+    matrix: Compressed, rows: Rows, start: int, stop: int, factor: Array, count: int, out: Array
+) -> None:
+    """out[start:stop] = M[start:stop] @ factor, whose last row is `offsets` times the others."""
     for row in range(start, stop):
-        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            line = np.uint64(row if by_row else indices[at])
-            value = (data[at] - centre[line]) * weights[line]
-            out[line, 0] += value
-            out[line, 1] += value * value
-            out[line, 2] = max(out[line, 2], abs(value))
-            out[line, 3] += 1
+        for lane in range(0, count, vec.lanes(out, 1)):
+            values = _gather(matrix, rows, row, factor, count, lane)
+            vec.store_first(out, row * count + lane, values, count - lane)
+
+
+@kernel
+def scatter_rows(
+    matrix: Compressed, rows: Rows, start: int, stop: int, factor: Array, count: int, out: Array
+) -> None:
+    """out += M[start:stop].T @ factor[start:stop], once `offsets` times its last row is taken off."""
+    side = vec.lanes(out, 1)
+    for row in range(start, stop):
+        for lane in range(0, count, side):
+            values = vec.load_first(factor, row * count + lane, side, count - lane)
+            _scatter(matrix, rows, row, values, out, count, lane)
+
+
+@kernel
+def gather_and_scatter(
+    matrix: Compressed, rows: Rows, start: int, stop: int, factor: Array, count: int, out: Array
+) -> None:
+    """`scatter_rows` of the result of `gather_rows`, in one sweep."""
+    for row in range(start, stop):
+        for lane in range(0, count, vec.lanes(out, 1)):
+            values = _gather(matrix, rows, row, factor, count, lane)
+            _scatter(matrix, rows, row, values, out, count, lane)

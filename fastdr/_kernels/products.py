@@ -78,28 +78,44 @@ def mirror(sums: Array, size: int) -> None:
             vec.store(sums, vec.strided(column * stride + row, stride, side), vec.transpose(tile))
 
 
+@inline
+def _write(sums: Array, line: int, n_lines: int, out: tuple[Array, int], count: int) -> None:
+    """Copy sums to a flat result: column by column, or else, with no such stride, row by row."""
+    (result, column_stride), side = out, vec.lanes(sums, 1)
+    for column in range(0, count, 1 if column_stride else side):
+        rows = vec.minimum(vec.iota(column, side) + column, count - 1) * sums.shape[1]
+        for at in range(0, n_lines, side):
+            if column_stride:
+                values = vec.cast(vec.load(sums, column * sums.shape[1] + at, side), result)
+                vec.store_first(result, column * column_stride + line + at, values, n_lines - at)
+            else:
+                tile = vec.cast(vec.transpose(vec.load(sums, vec.offsets(rows, at), side)), result)
+                places = vec.strided((line + at) * count + column, count, side)
+                vec.store_first(result, places, tile, count - column)
+
+
 @kernel
 def multiply(
     source: Source,
     span: tuple[int, int, int, int],
     factor: tuple[Array, int, int],
-    out: tuple[Array, int, int],
+    out: tuple[Array, int],
     count: int,
     panels: Array,
     sums: Array,
 ) -> None:
     """The products of lines `span[:2]`, over steps `span[2:]`, with `count` columns of a factor.
 
-    `factor` and `out` are flat, with their strides between rows and between columns. `sums` has
-    a row for each column, in whole tiles, and room for LINES lines or else for all.
+    `factor` is flat, with its strides between rows and between columns. `out` has room for whole
+    panels of lines. `sums` has a row for each column, in whole tiles, as wide as `panels`.
     """
     first, last, start, stop = span
-    (left, step_stride, column_stride), (result, out_line_stride, out_column_stride) = factor, out
-    width = vec.lanes(panels, PANEL_REGISTERS)
+    left, step_stride, column_stride = factor
+    side, width = vec.lanes(sums, 1), vec.lanes(panels, PANEL_REGISTERS)
     for chunk in range(first, last, LINES):
         n_lines = min(LINES, last - chunk)
-        for at in range(0, sums.size, width):
-            vec.store(sums, at, vec.zeros(sums, width, 1))
+        for at in range(0, sums.size, side):
+            vec.store(sums, at, vec.zeros(sums, side, 1))
         for step in range(start, stop, DEPTH):
             n_steps = min(DEPTH, stop - step)
             pack(source, chunk, n_lines, step, n_steps, panels)
@@ -109,30 +125,4 @@ def multiply(
                 for line in range(0, n_lines, width):
                     at = row * sums.shape[1] + line
                     _add_tile(left, starts, step_stride, panels, line, n_steps, sums, at)
-        for column in range(count):
-            for line in range(n_lines):
-                total = vec.load(sums, column * sums.shape[1] + line, 1)
-                at = (chunk + line) * out_line_stride + column * out_column_stride
-                vec.store(result, at, vec.cast(total, result))
-
-
-@kernel
-def add_moments(source: Source, span: tuple[int, int, int, int], panels: Array, out: Array) -> None:
-    """Update each line's sum, sum of squares and largest magnitude: the three rows of `out`."""
-    first, last, start, stop = span
-    side, width = vec.lanes(panels, 1), vec.lanes(panels, PANEL_REGISTERS)
-    for step in range(start, stop, DEPTH):
-        n_steps = min(DEPTH, stop - step)
-        for chunk in range(first, last, LINES):
-            n_lines = min(LINES, last - chunk)
-            pack(source, chunk, n_lines, step, n_steps, panels)
-            for line in range(0, n_lines, side):
-                sums = squares = largest = vec.zeros(panels, side, 1)
-                for level in range(n_steps):
-                    values = vec.load(panels, panel_at(panels, line) + level * width, side)
-                    sums, squares = sums + values, vec.fma(values, values, squares)
-                    largest = vec.maximum(largest, abs(values))
-                places = vec.strided(chunk + line, out.shape[1], 3)
-                old = vec.load_first(out, places, side, n_lines - line)
-                new = (old[0] + sums, old[1] + squares, vec.maximum(old[2], largest))
-                vec.store_first(out, places, vec.stack(new), n_lines - line)
+        _write(sums, chunk, n_lines, out, count)

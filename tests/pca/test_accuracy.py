@@ -9,6 +9,11 @@ from fastdr._algorithms import spectrum
 from fastdr._algorithms.pca import principal_components
 
 
+@pytest.fixture(autouse=True)
+def no_shortcut_for_tiny_data(monkeypatch):
+    monkeypatch.setattr(spectrum, "TINY", 0)
+
+
 def with_spectrum(shape, singular):
     """Centred data whose leading singular values are those given, and whose others are 0."""
     rng = np.random.default_rng(0)
@@ -108,6 +113,11 @@ def test_sparse_with_a_full_column_at_an_offset(shape, count, container):
     X = rng.poisson(0.05, shape).astype(float)
     X[:, 2] = 100 + rng.normal(size=len(X))
     assert_is_svd(container(X), count, dense=X)
+
+
+def test_narrow_blocks_find_every_copy_of_a_value():
+    X = sparse.block_diag([np.random.default_rng(0).normal(size=(40, 30))] * 30, "csr")
+    assert_is_svd(X, 7, dense=X.toarray())
 
 
 def test_weights_apply_to_the_centred_columns():

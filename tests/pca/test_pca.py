@@ -212,3 +212,7 @@ def test_a_remembered_check_of_the_arguments_does_not_pass_their_lookalikes():
     for lookalike in (PCA(1.0, whiten=True), PCA(1, whiten=1)):
         with pytest.raises(ValueError, match="parameter of PCA must be"):
             lookalike.fit(normal(5, 3))
+
+
+def test_a_sparse_matrix_with_nothing_stored():
+    assert not PCA(1).fit_transform(sparse.csr_array((20, 3))).any()

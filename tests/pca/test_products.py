@@ -111,3 +111,13 @@ def test_a_factor_of_the_wrong_height_is_refused():
 def test_a_square_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match="10,000,000 x 10,000,000"):
         Centred(np.broadcast_to(1.0, (10_000_000, 2))).gram()
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 3])
+def test_a_few_long_columns(n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_columns, 2 * dense_products.THIN_ROWS + 5)).T
+    Z, plain, W = Centred(X, X[0], X[1]), (X - X[0]) * X[1], rng.normal(size=(n_columns, 2))
+    assert_close(Z.scatter(), plain.T @ plain, float)
+    assert_close(Z.times(W), plain @ W, float)
+    assert_close(Z.lines(columns=True).times_square(W.T), W.T @ plain.T @ plain, float)
