@@ -58,6 +58,7 @@ def is_excluded(item):
 def main(arguments):
     parts = [argument for argument in arguments[: len(MODULES)] if argument in MODULES]
     options = arguments[len(parts) :]
+    os.environ.setdefault("SKLEARN_RUN_FLOAT32_TESTS", "1")
     root = Path(sklearn.__file__).parent
     files = [str(root / file) for part in parts or MODULES for file in MODULES[part]]
     # Neither this project's settings nor its fixtures apply, and nothing is written to the install.

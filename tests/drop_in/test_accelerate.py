@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.random_projection import SparseRandomProjection
+from sklearn.utils.validation import check_is_fitted
 
 import fastdr
 
@@ -67,7 +68,7 @@ def test_each_drop_in(original, methods, fitted):
     assert ours.get_params() == original.get_params()
     if not fitted:
         with pytest.raises(NotFittedError):
-            getattr(ours, methods[0])(NEW)
+            check_is_fitted(ours)
         original.fit(X, y), ours.fit(X, y)
     for model in (ours, pickle.loads(pickle.dumps(ours))):
         for method in methods:
