@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from threadpoolctl import threadpool_info
 
-from benchmarks.harness import best_time
+from benchmarks.harness import best_time, command_line, save
 from fastdr._algorithms.blocks import largest_magnitude
 from fastdr._machine import cpu
 from fastdr._machine import vectors as vec
@@ -81,3 +81,18 @@ def limits():
     large = np.ones(1 << 26)
     found["bytes"] = large.nbytes / best_time(lambda: largest_magnitude(large), 0.3)[0]
     return found
+
+
+def in_words(found):
+    return ", ".join(
+        f"{rate / 1e9:,.0f} "
+        + ("GB/s from memory" if unit == "bytes" else f"billion {unit} operations/s")
+        for unit, rate in found.items()
+    )
+
+
+if __name__ == "__main__":
+    options = command_line(__doc__).parse_args()
+    machine = {"description": describe(), "limits": limits()}
+    print(machine["description"], in_words(machine["limits"]))
+    save(machine, options)

@@ -7,12 +7,16 @@ Each module in `benchmarks.operations` has:
   `build(problem)` returns a `Contest`, or None for a problem that the operation does not take.
 """
 
+import argparse
 import importlib
+import json
 import math
 import pkgutil
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from benchmarks import operations
 
@@ -101,6 +105,23 @@ def race(contest, budget=0.2):
     return Timing(ours, peers, contest.work)
 
 
+def milliseconds(seconds):
+    """To three digits, without an exponent."""
+    return f"{seconds * 1e3:,.{max(0, -1 - math.floor(math.log10(seconds)))}f}"
+
+
 def describe(timing):
-    peers = ", ".join(f"{name} {t * 1e3:,.3g}" for name, t in timing.peers.items())
-    return f"{timing.ours * 1e3:9,.3f} ms {timing.ratio:7.2f}x   {peers}"
+    peers = ", ".join(f"{name} {milliseconds(t)}" for name, t in timing.peers.items())
+    return f"{milliseconds(timing.ours):>9} ms {timing.ratio:7.2f}x   {peers}"
+
+
+def command_line(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--json", type=Path, help="where to save the measurements")
+    warnings.simplefilter("ignore")
+    return parser
+
+
+def save(measurements, options):
+    if options.json:
+        options.json.write_text(json.dumps(measurements))

@@ -3,15 +3,11 @@
 python -m benchmarks.sweep --seed 1 --cases 30 [OPERATION ...]
 """
 
-import argparse
-import json
-import warnings
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import describe, operation_modules, race
+from benchmarks.harness import command_line, describe, operation_modules, race, save
 from benchmarks.problems import draw_problem
 
 
@@ -25,14 +21,12 @@ def sweep(module, rng, n_cases, max_cells):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("operations", nargs="*", help="modules of benchmarks.operations")
     parser.add_argument("--seed", type=int, required=True, help="use a fresh one each round")
     parser.add_argument("--cases", type=int, default=30, help="per operation")
     parser.add_argument("--max-cells", type=int, default=20_000_000, help="rows times features")
-    parser.add_argument("--json", type=Path, help="where to save the timings")
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
     rng, results = np.random.default_rng(options.seed), {}
     for name, module in operation_modules(options.operations).items():
         if not getattr(module, "INTERFACES", None):
@@ -44,9 +38,7 @@ def main():
         under = sum(timing.floor_ratio < 1 for timing in timings.values())
         print(f"{name}: median {median:.2f}x, {under} slower than scikit-learn\n", flush=True)
         results[name] = {case: asdict(timing) for case, timing in timings.items()}
-    if options.json:
-        settings = {"seed": options.seed, "cases": options.cases, "max_cells": options.max_cells}
-        options.json.write_text(json.dumps(settings | {"operations": results}))
+    save({"seed": options.seed, "operations": results}, options)
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ class Screen:
             np.empty(TILE_ROWS, np.int32),
         )
         points = (self.points, self.first, panels, worst_error)
-        settings = (self.unit, _shift(level), self.metric)
+        settings = (self.unit, _shift(level), self.metric, self.metric == MANHATTAN or None)
         measured = scan(*points, Q, queries, *settings, lists, query, order, *scratch)
         n_points = len(order) * PANEL
         if lists.mode == UNLIMITED:

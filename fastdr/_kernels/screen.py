@@ -36,6 +36,7 @@ def scan(
     unit: float,
     shift: int,
     metric: int,
+    minima: bool | None,
     lists: Shortlists,
     first_query: int,
     order: Array,
@@ -46,6 +47,7 @@ def scan(
     """Offer each query its near points among the panels in `order`. Returns how many it measured.
 
     `first` numbers the first row of X, and `first_query` the list of the first row of Q.
+    `minima` is None but for Manhattan distances: Numba then compiles a loop apart for each.
     """
     words, facts = points
     n_facts = facts.shape[1]
@@ -68,10 +70,7 @@ def scan(
                 offsets[row] = -shift * np.int64(queries.facts[OFFSET, query])
             for panel in chunk:
                 sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
-                if metric == MANHATTAN:  # Decided here, or it is in the innermost loop.
-                    sums = _tile(sums, words, panel, queries.words, tile, True)
-                else:
-                    sums = _tile(sums, words, panel, queries.words, tile, False)
+                sums = _tile(sums, words, panel, queries.words, tile, minima)
                 point = panel * PANEL
                 scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), PANEL)
                 reaches = vec.broadcast(terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), PANEL)
@@ -95,14 +94,14 @@ def scan(
 
 
 @inline
-def _tile(sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool) -> Any:
+def _tile(sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool | None) -> Any:
     """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
     padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
     for column in range(0, padded, vec.per_word(points)):
         x = vec.load(points, (panel * padded + column) * PANEL, lanes)
         rows = vec.strided(first * padded + column, padded, TILE_ROWS)
         q = vec.broadcast_word(queries, rows, PANEL)
-        if minima:
+        if minima is not None:
             sums = vec.dot_add(sums, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
         else:
             sums = vec.dot_add(sums, x, q)
