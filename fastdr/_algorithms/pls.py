@@ -66,7 +66,7 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
                 _follow_y(found, y, n_components)
                 break
         kept = slice(found.count)
-        weights, loadings = both = found.over_features(2)[:, kept]
+        weights, loadings = both = found.over_features(slice(2))[:, kept]
     signs = leading_signs(weights)
     both *= signs[:, None]
     return Simpls(

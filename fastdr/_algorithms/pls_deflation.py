@@ -126,7 +126,11 @@ class Deflation:
     def y_squares(self) -> Array:
         return self._squares * np.einsum("ij,ij->i", self.y_loadings, self.y_loadings)
 
-    def over_features(self, n_kinds: int) -> Array:
-        """Weights, X loadings and the basis that deflates Y'X: the first `n_kinds` of these."""
-        vectors = self._vectors[:n_kinds, :, : self.width].reshape(-1, self.width)
-        return self.route.over_features(vectors).reshape(n_kinds, len(self._weights), -1)
+    def over_features(self, kinds: slice) -> Array:
+        """That slice of (weights, X loadings, basis that deflates Y'X), an entry per feature."""
+        vectors = self._vectors[kinds, :, : self.width]
+        rows = self.route.over_features(vectors.reshape(-1, self.width))
+        return rows.reshape(*vectors.shape[:2], -1)
+
+    def weights_in_basis(self) -> Array:
+        return self._weights @ self._basis.T

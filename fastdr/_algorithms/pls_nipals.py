@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
 from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
-from fastdr._algorithms.pls_routes import routes
+from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._kernels.pls_power import power_iterations
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
@@ -58,9 +58,7 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
                 if not y_used_up or y.unit > LARGEST_UNIT_FOUND_CONSTANT:
                     n_iter += _fill_up(found, n_components)
                 break
-        rotations, x_loadings, weights = vectors = found.over_features(3)
-        signs = leading_signs(weights)
-        vectors *= signs[:, None]
+        rotations, x_loadings, weights, signs = _signed_vectors(found)
         y_loadings = found.y_loadings.T * signs
         x_scores = route.scores(found.weights, signs * x.unit)
         y_scores = _y_scores(responses, x_scores, y_loadings, x.unit)
@@ -106,10 +104,21 @@ def _fill_up(found: Deflation, n_components: int) -> list[int]:
     """
     first = found.count
     if first < n_components:
-        rng = np.random.default_rng(0)
-        while found.count < n_components and found.add_unrelated(rng.random(found.width) - 0.5):
+        rng, shape = np.random.default_rng(0), (int(found.width),)
+        while found.count < n_components and found.add_unrelated(rng.normal(size=shape)):
             pass
     return [1] * (found.count - first)
+
+
+def _signed_vectors(found: Deflation) -> tuple[Array, Array, Array, Array]:
+    """Rotations, X loadings and weights over the features, and the signs that they were given."""
+    # From a Gram matrix each vector costs a product with X, and mixing the weights is cheaper.
+    mixed = isinstance(found.route, Gram)
+    *_, loadings, weights = vectors = found.over_features(slice(1 if mixed else 0, 3))
+    signs = leading_signs(weights)
+    vectors *= signs[:, None]
+    rotations = found.weights_in_basis() * np.outer(signs, signs) @ weights if mixed else vectors[0]
+    return rotations, loadings, weights, signs
 
 
 def _y_scores(Y: Array, x_scores: Array, loadings: Array, unit: float) -> Array:

@@ -18,7 +18,7 @@ from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate
 
 # Squaring X takes about as long as one sweep along rows for each this many of its shorter side.
-SIDE_PER_SWEEP = 30
+SIDE_PER_SWEEP = 36
 # The cost in such sweeps of one along columns, and of two separate products on scattered cells.
 COLUMN_SWEEPS, UNFUSED_SWEEPS = 1.5, 4
 # A square of this side, with its factor, fits the memory allowed whatever the size of X.

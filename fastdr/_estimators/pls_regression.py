@@ -15,7 +15,7 @@ from fastdr._algorithms.products import Centred
 from fastdr._estimators.base import DropIn, Method, unless_handed_back
 from fastdr._estimators.sklearn_private import PLS_STATE, validate_parameters
 from fastdr._machine.memory import Array
-from fastdr._validation import check_finite
+from fastdr._validation import check_finite, is_sparse
 
 SPARSE = ("csr", "csc")
 # We iterate on a targets x targets matrix. Up to this many targets that is never the slower way.
@@ -94,7 +94,8 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
                 f"`n_components` upper bound is {min(n_rows, n_features)}. "
                 f"Got {self.n_components} instead. Reduce `n_components`."
             )
-        if n_targets > FEW_TARGETS and n_targets**2 > 4 * n_rows * (n_features + n_targets):
+        many = n_targets > FEW_TARGETS and n_targets**2 > 4 * n_rows * (n_features + n_targets)
+        if many and not is_sparse(values):
             self._hands_back("far more targets than samples")
             return self._sklearn.fit(X, y)
         fit = nipals(values, Y, self.n_components, self.scale, int(self.max_iter), float(self.tol))

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.cross_decomposition import PLSRegression as Original
 
 from fastdr import PLSRegression
@@ -152,6 +153,11 @@ def test_what_has_no_fast_path_is_handed_back(copy, n_targets, problem, caplog):
         model = PLSRegression(copy=copy).fit(X.copy(), y.copy())
     assert (model.backend_, len(caplog.records)) == ("sklearn", 1)
     assert_same(model.predict(X), Original().fit(X, y).predict(X))
+
+
+def test_sparse_input_with_many_targets_is_not_handed_back(problem):
+    X, y = problem(12, 5, 300)
+    assert_same(PLSRegression().fit(sparse.csr_array(X), y).coef_, Original().fit(X, y).coef_)
 
 
 def test_targets_of_the_wrong_width_are_refused(problem):
