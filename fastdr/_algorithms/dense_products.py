@@ -21,8 +21,8 @@ MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
 # Up to this many bytes in all, each thread sums into a square of its own.
 PRIVATE_BYTES = 1 << 24
 # So few contiguous columns would leave the panels nearly empty, and NumPy is quicker on them.
-THIN_COLUMNS = 3
-# Rows of those that stay in the cache.
+THIN_COLUMNS = 4
+# Rows of those that stay in the cache. Under an eighth as many, the kernels' lower overhead wins.
 THIN_ROWS = 1 << 15
 
 
@@ -36,7 +36,7 @@ class DenseLines:
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
-        self.thin = X.shape[1] <= THIN_COLUMNS and len(X) > THIN_ROWS and X.flags.f_contiguous
+        self.thin = X.shape[1] <= THIN_COLUMNS and 8 * len(X) > THIN_ROWS and X.flags.f_contiguous
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
@@ -49,7 +49,7 @@ class DenseLines:
         """The products of all pairs of lines: a view into a slightly larger array."""
         if self.thin and self.columns:
             parts = self._on_thin_blocks(lambda block, _: np.vecdot(block.T[:, None], block.T))
-            return np.sum(parts, axis=0, dtype=np.float64)
+            return np.array(parts, np.float64).sum(axis=0)
         room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
         require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
 
@@ -95,13 +95,13 @@ class DenseLines:
             multiplied = np.multiply if self.depth == 1 else np.matmul
             self._on_thin_blocks(lambda block, rows: multiplied(block, factor, out=out[rows]))
             return out
-        values, _, *strides = _flattened(factor if factor.flags.forc else factor.copy())
+        values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
         out_stride = self.size if by_column or count == 1 else 0
 
         def fill(out: Array, *span: int) -> Array:
             scratch = self._panels(LINES), aligned_empty(sums_shape, np.float64)
-            multiply(self.source, span, (values, *strides), (out, out_stride), count, *scratch)
+            multiply(self.source, span, (values, down, across), (out, out_stride), count, *scratch)
             return out
 
         def add(total: Array, start: int, stop: int) -> None:

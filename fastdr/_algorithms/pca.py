@@ -60,7 +60,7 @@ def principal_components(
     with blas_threads(thread_count() if mostly_lapack else 1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)
-        axes = spectrum.vectors.astype(dtype) if spectrum.tall else _far_axes(Z, spectrum)
+        axes = spectrum.vectors.astype(dtype) if spectrum.tall else _wide_axes(Z, spectrum)
         signs = leading_signs(axes)
         axes *= signs[:, None]
         residual = _residual(Z, axes, spectrum.rest)
@@ -74,7 +74,7 @@ def principal_components(
     return Components(mean, axes, singular / unit, shares, math.sqrt(residual) / unit, found)
 
 
-def _far_axes(Z: Centred, spectrum: Spectrum) -> Array:
+def _wide_axes(Z: Centred, spectrum: Spectrum) -> Array:
     """The axes of wide data, from the eigenvectors of its Gram matrix."""
     values = spectrum.values
     sharp = np.count_nonzero(values > REACH[Z.dtype.itemsize] * values.max(initial=0))

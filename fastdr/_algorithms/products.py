@@ -29,8 +29,9 @@ class Centred:
         dtype: DTypeLike | None = None,
     ) -> None:
         self.dense = isinstance(X, np.ndarray)
-        self.X = np.asarray(X) if self.dense else checked_sparse(X)
-        self.shape, self.dtype = X.shape, np.dtype(dtype or X.dtype)
+        self.X: Any = np.asarray(X) if self.dense else checked_sparse(X)
+        self.shape = X.shape
+        self.dtype: np.dtype[Any] = np.dtype(dtype or X.dtype)
         self.centre, self.weights = self._per_column(centre, 0), self._per_column(weights, 1)
 
     def _per_column(self, values: Array | None, default: float) -> Array:

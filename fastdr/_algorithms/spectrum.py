@@ -33,7 +33,7 @@ LIGHT_BYTES = 2000
 # What a step takes beside its product.
 STEP_SECONDS = 1e-4
 # Up to this many multiplications in the square, a plain SVD is the quickest route.
-TINY = 50_000
+TINY = 100_000
 
 Pairs = tuple[Array, Array]
 

@@ -9,7 +9,7 @@ from sklearn import decomposition, get_config
 
 from fastdr._algorithms.pca import Components, principal_components
 from fastdr._algorithms.products import Centred
-from fastdr._estimators.base import DropIn, unless_handed_back
+from fastdr._estimators.base import DropIn
 from fastdr._estimators.sklearn_private import validate_parameters_once
 from fastdr._machine.memory import Array
 from fastdr._validation import check_finite, is_sparse
@@ -79,9 +79,11 @@ class PCA(DropIn, decomposition.PCA):
             return self._sklearn.fit_transform(X, y)
         return self._whitened(self._fit_exactly(X, scores=True).scores)
 
-    @unless_handed_back
     def transform(self, X: Any) -> Array:
         """The scores of X, dense or sparse, on the fitted components."""
+        # Unfitted, we raise NotFittedError ourselves: scikit-learn 1.6 raises AttributeError.
+        if vars(self).get("backend_") == "sklearn":
+            return self._sklearn.transform(X)
         X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
         axes = self._fitted_array("components_", None, X.shape[1])
         mean = self._fitted_array("mean_", X.shape[1])

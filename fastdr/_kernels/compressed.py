@@ -13,7 +13,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
-Compressed = tuple[Array, Array, Array]
+Compressed = tuple[Array, ...]
 Rows = tuple[Array, Array]
 
 
@@ -57,7 +57,7 @@ def gather_rows(
 def scatter_rows(
     matrix: Compressed, rows: Rows, start: int, stop: int, factor: Array, count: int, out: Array
 ) -> None:
-    """out += M[start:stop].T @ factor[start:stop], once `offsets` times its last row is taken off."""
+    """out += M[start:stop].T @ factor[start:stop], but for `offsets` times its last row."""
     side = vec.lanes(out, 1)
     for row in range(start, stop):
         for lane in range(0, count, side):

@@ -39,7 +39,7 @@ def _including(moments: Any, values: Any) -> Any:
 
 
 @kernel
-def add_moments(source: Source, span: tuple[int, int, int, int], out: Array) -> None:
+def add_moments(source: Source, span: tuple[int, ...], out: Array) -> None:
     """For columns `span[:2]` and rows `span[2:]`, reading along the closer axis in memory."""
     values, origin, column_stride, row_stride, centre, weights, _ = source
     first, last, start, stop = span

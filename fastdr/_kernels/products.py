@@ -57,9 +57,10 @@ def add_square(
     `sums` has room for whole panels both ways, and `first` begins a panel.
     """
     width = vec.lanes(panels, PANEL_REGISTERS)
+    top: Any = np.int64(0)  # A literal would compile `pack` a second time.
     for step in range(start, stop, DEPTH):
         n_steps = min(DEPTH, stop - step)
-        pack(source, np.int64(0), last, step, n_steps, panels)
+        pack(source, top, last, step, n_steps, panels)
         for chunk in range(0, last, LINES):
             for row in range(max(first, chunk), last, ROWS):
                 starts = vec.strided(panel_at(panels, row), 1, ROWS)
@@ -97,7 +98,7 @@ def _write(sums: Array, line: int, n_lines: int, out: tuple[Array, int], count: 
 @kernel
 def multiply(
     source: Source,
-    span: tuple[int, int, int, int],
+    span: tuple[int, ...],
     factor: tuple[Array, int, int],
     out: tuple[Array, int],
     count: int,

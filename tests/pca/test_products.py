@@ -113,7 +113,7 @@ def test_a_square_that_cannot_fit_is_refused():
         Centred(np.broadcast_to(1.0, (10_000_000, 2))).gram()
 
 
-@pytest.mark.parametrize("n_columns", [1, 2, 3])
+@pytest.mark.parametrize("n_columns", [1, 2, 4])
 def test_a_few_long_columns(n_columns):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_columns, 2 * dense_products.THIN_ROWS + 5)).T
