@@ -5,6 +5,8 @@ inside `run`, so that help and mistakes in the command line come at once.
 """
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -38,6 +40,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    # Collecting the libraries' objects on the way out would take a fifth of a short run.
+    atexit.register(gc.freeze)
     try:
         options = _parser(arguments[:1]).parse_args(arguments or ["--help"])
         with _notices() as options.warnings:

@@ -32,7 +32,8 @@ def _neighbors(X: Array) -> None:
     # Few rows are measured directly, few columns go into a tree, and the rest is screened.
     for points, dtype in product((X[:20], X[:100], X[:, :2], X, clusters), _DTYPES):
         queries = points[:2000].astype(dtype)
-        fastdr.knn(points, queries)
+        fastdr.knn(np.asfortranarray(points), queries)
+        fastdr.knn(points, queries[:500], metric="manhattan")
         for count, metric in product((1, 50), ("euclidean", "cosine")):
             fastdr.knn(points, queries[:count], metric=metric)
             fastdr.pairwise_distances(queries[:count], points[:100], metric=metric)

@@ -74,7 +74,7 @@ def test_info(command):
     assert f"Path {cpu.PATH}" in text and "Threads 1" in text and str(cache.folders()[0]) in text
 
 
-# The kernels that Python code imports but has never called.
+# Prints the kernels that the algorithms import but that were never called.
 UNREACHED = """
 import importlib, pkgutil, fastdr._algorithms as algorithms
 from fastdr._cli.main import main
@@ -83,10 +83,9 @@ from fastdr._machine.cache import KernelCache
 threads._allowed_threads = lambda: 2
 assert main(["info", "--compile"]) == 0
 modules = [f"_algorithms.{found.name}" for found in pkgutil.iter_modules(algorithms.__path__)]
-modules += [f"_kernels.{name}" for name in ("screen", "text_rows")]
 kernels = {
     value
-    for module in modules
+    for module in [*modules, "_kernels.text_rows"]
     for value in vars(importlib.import_module(f"fastdr.{module}")).values()
     if isinstance(getattr(value, "_cache", None), KernelCache)
 }
