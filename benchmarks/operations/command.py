@@ -48,8 +48,8 @@ by_fold = [found.cv_results_[f"split{fold}_test_score"] for fold in np.unique(fo
 print(np.average(by_fold, axis=0, weights=np.bincount(folds))[: len(ks)].tolist())
 """
 N_FOLDS = 3
-# Beyond this many products of two rows' cells, the peer takes more than a few seconds.
-MOST_PRODUCTS = 2e10
+# Beyond this many rows x rows x features, the peer takes more than a few seconds.
+MOST_PRODUCTS = 5e9
 
 
 def python(*arguments, **variables):
