@@ -7,6 +7,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fastdr._algorithms.blocks import contiguous_rows
 from fastdr._algorithms.encoding import binarised, logged, typical_values
 from fastdr._algorithms.scaling import range_scaling, scaled, z_scaling
 from fastdr._estimators.base import Estimator
@@ -90,7 +91,7 @@ class _Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return scaled(values, rows, np.ascontiguousarray(scaling, np.float64))
 
     def _table(self, X: Any, *, reset: bool) -> tuple[Array, Array]:
-        values = np.ascontiguousarray(self._validated(X, reset=reset), np.float64)
+        values = contiguous_rows(self._validated(X, reset=reset)).astype(np.float64, copy=False)
         return values, np.arange(len(values))
 
 

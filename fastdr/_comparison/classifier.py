@@ -85,6 +85,8 @@ rp_runs, n_permutations, random_state, n_jobs, progress
         """The fitted classifier of a comparison that has already been run."""
         settings = result.settings
         options = {name: settings[name] for name in cls().get_params().keys() & settings.keys()}
+        sizes = {method: sizes for method, sizes in settings["n_components"].items() if sizes}
+        options |= {"methods": list(sizes), "n_components": sizes}
         if settings["cv"] == "given":
             options |= {"cv": [pair for pairs in result.folds for pair in pairs], "n_repeats": None}
         else:

@@ -49,14 +49,15 @@ def _on_joblib(
     study: Study, n_permutations: int, backend: Any, n_workers: int, report: Report
 ) -> tuple[list[Outcomes], Array]:
     data, n_repeats = _sent_once(study, backend), len(study.repeats)
-    calls = [joblib.delayed(_repeat)(data, number) for number in range(n_repeats)]
-    calls += [joblib.delayed(_permutation)(data, number) for number in range(n_permutations)]
+    # The long tasks go first, so that the short ones even out the workers' finishing times.
+    calls = [joblib.delayed(_permutation)(data, number) for number in range(n_permutations)]
+    calls += [joblib.delayed(_repeat)(data, number) for number in range(n_repeats)]
     return_as = "generator" if backend.supports_return_generator else "list"
     results: list[Any] = []
     for result in joblib.Parallel(n_workers, return_as=return_as)(calls):
-        report(1 / n_repeats if len(results) < n_repeats else 1)
+        report(1 if len(results) < n_permutations else 1 / n_repeats)
         results.append(result)
-    return results[:n_repeats], np.array(results[n_repeats:])
+    return results[n_permutations:], np.array(results[:n_permutations])
 
 
 def _sent_once(study: Study, backend: Any) -> Any:

@@ -17,6 +17,9 @@ from fastdr._comparison.result import Comparison
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 
+# The several temporaries of a block of differences then stay in the cache.
+_BLOCK_BYTES = 1 << 18
+
 
 def explanation(pipeline: Any, result: Comparison, X: Any, count: int) -> pd.DataFrame:
     n_preparing = 1 + ("standardize" in pipeline.named_steps)
@@ -25,34 +28,43 @@ def explanation(pipeline: Any, result: Comparison, X: Any, count: int) -> pd.Dat
     reduced = reduce.transform(samples) if len(reduce) else samples
     distances, neighbors = knn.kneighbors(reduced)
 
-    training = result.X
-    source = sources(training.shape[1], pipeline[0].levels_)
-    firsts, names = np.flatnonzero(np.diff(source, prepend=-1)), training.columns.to_numpy()
+    n_samples, k = neighbors.shape
+    names = result._columns().to_numpy()
+    firsts = sources(len(names), pipeline[0].levels_).searchsorted(np.arange(len(names)))
     terms, centre = _distance_terms(pipeline, cases.shape[1]), cases.mean(axis=0)
     features, contributions = [], []
     with blas_threads(1):
         scatter = sum(terms(block - centre).sum(axis=0) for _, block in row_blocks(cases))
-        for sample, near in zip(samples, neighbors, strict=True):
-            average = terms(sample[None] - centre) + scatter / len(cases)
-            for parts in np.add.reduceat(average - terms(sample - cases[near]), firsts, axis=1):
-                leading = np.argsort(-parts, kind="stable")[: min(count, np.sum(parts > 0))]
-                features.append(tuple(names[leading].tolist()))
-                contributions.append(tuple(parts[leading].tolist()))
+        for start, block in row_blocks(samples, _BLOCK_BYTES // k):
+            average = terms(block - centre) + scatter / len(cases)
+            near = cases[neighbors[start : start + len(block)].ravel()]
+            parts = average.repeat(k, axis=0) - terms(block.repeat(k, axis=0) - near)
+            if pipeline[0].levels_:
+                parts = np.add.reduceat(parts, firsts, axis=1)
+            leading = np.argsort(-parts, kind="stable")[:, :count]
+            parts = np.take_along_axis(parts, leading, axis=1)
+            ends = np.count_nonzero(parts > 0, axis=1).tolist()
+            features += _tuples(names[leading], ends)
+            contributions += _tuples(parts, ends)
 
-    n_samples, k = neighbors.shape
+    case_names = np.arange(len(cases)) if result._sample_names is None else result._sample_names
     sample_names = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_samples)
     return pd.DataFrame(
         {
             "sample": sample_names.to_numpy().repeat(k),
             "prediction": knn.predict(reduced).repeat(k),
             "rank": np.tile(np.arange(1, k + 1), n_samples),
-            "case": training.index.to_numpy()[neighbors.ravel()],
+            "case": case_names[neighbors.ravel()],
             "label": result.y[neighbors.ravel()],
             "distance": distances.ravel(),
             "features": features,
             "contributions": contributions,
         }
     )
+
+
+def _tuples(rows: Array, ends: list[int]) -> list[tuple[Any, ...]]:
+    return [tuple(row[:end]) for row, end in zip(rows.tolist(), ends, strict=True)]
 
 
 def _distance_terms(pipeline: Any, width: int) -> Callable[[Array], Array]:
@@ -63,10 +75,11 @@ def _distance_terms(pipeline: Any, width: int) -> Callable[[Array], Array]:
     ends = np.cumsum([len(one) for one in maps])
     scaler = pipeline.named_steps.get("rescale")
     factors = np.ones(ends[-1]) if scaler is None else scaler.scaling_[3]
+    weighted = list(zip(maps, np.split(factors, ends[:-1]), strict=True))
 
     def terms(differences: Array) -> Array:
         back = np.zeros_like(differences)
-        for one, factor in zip(maps, np.split(factors, ends[:-1]), strict=True):
+        for one, factor in weighted:
             if one.ndim == 1:
                 back[:, one] += differences[:, one] * factor * factor
             else:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastdr._algorithms.blocks import contiguous_rows
 from fastdr._machine.memory import Array
 from fastdr._validation import as_matrix, check_finite
 
@@ -39,10 +40,12 @@ def find_levels(frame: pd.DataFrame | None) -> Levels:
     return levels
 
 
-def as_numbers(X: Any, levels: Levels, copy: bool | None = None) -> Array:
+def as_numbers(X: Any, levels: Levels, copy: bool = False) -> Array:
     """C-ordered float64 with NaN for missing, a level's position for a level and -1 for others."""
     if not levels:
-        values = np.array(as_matrix(X), np.float64, order="C", copy=copy)
+        given = as_matrix(X)
+        values = contiguous_rows(given)
+        values = values.astype(np.float64, copy=copy and np.may_share_memory(values, given))
     else:
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
         values = np.empty(frame.shape)

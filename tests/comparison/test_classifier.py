@@ -73,7 +73,7 @@ def test_unseen_levels_match_none_and_gaps_take_training_values():
 
 def test_polars_frames_give_what_pandas_frames_give(clinic):
     X, y = clinic[0][["a", "b", "ward"]], clinic[1]
-    polar = pl.from_pandas(X)
+    polar = pl.DataFrame(X.astype(object).where(X.notna(), None).to_dict("list"))
     ours, theirs = (fastdr.ReducedKNNCV(**QUICK).fit(table, y) for table in (X, polar))
     assert ours.result_.table.equals(theirs.result_.table)
     assert ours.explain(X)["features"].equals(theirs.explain(polar)["features"])
