@@ -22,7 +22,7 @@ MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
 PRIVATE_BYTES = 1 << 24
 # So few contiguous columns would leave the panels nearly empty, and NumPy is quicker on them.
 THIN_COLUMNS = 4
-# Rows of those that stay in the cache. Under an eighth as many, the kernels' lower overhead wins.
+# Rows of those that stay in the cache.
 THIN_ROWS = 1 << 15
 
 
@@ -36,7 +36,7 @@ class DenseLines:
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
-        self.thin = X.shape[1] <= THIN_COLUMNS and 8 * len(X) > THIN_ROWS and X.flags.f_contiguous
+        self.thin = X.shape[1] <= THIN_COLUMNS and len(X) > THIN_ROWS and X.flags.f_contiguous
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
