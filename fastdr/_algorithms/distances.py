@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
+from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._kernels.distance_tiles import PANEL, QUERIES_PER_PANEL, SCRATCH_SHAPE, distance_tiles
 from fastdr._kernels.distances import COSINE, EUCLIDEAN, MANHATTAN, PAIRS, distance_rows, unit_rows
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
@@ -14,8 +14,9 @@ METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "co
 
 # Transposing a panel of points costs about as much as measuring it against this many queries.
 _FEW_QUERIES = 4
-# Narrower rows are measured again sooner than a distance is written down a column.
-_MIRRORED_WIDTH = 16
+# Narrower rows are measured again sooner than a distance is written down a column, and smaller
+# tables sooner than they are cut into strips.
+_MIRRORED_WIDTH, _MIRRORED_CELLS = 16, 20_000
 
 
 class Metric:
@@ -29,6 +30,11 @@ class Metric:
         if self.code != COSINE and (0 < largest < 1e-100 or largest > self.limit):
             self.exponent = math.frexp(1e100)[1] - math.frexp(largest)[1]
             self.limit = largest
+
+    def block_length(self, X: Array) -> int:
+        """How many rows to prepare at a time."""
+        copied = self.code == COSINE or self.exponent != 0
+        return max(1, BLOCK_BYTES // (X.shape[1] * (X.itemsize + 8 * copied)))
 
     def prepare(self, X: Array, start: int, length: int) -> Array:
         rows = contiguous_rows(X, start, start + length)
@@ -47,25 +53,18 @@ def direct_seconds(width: int, n_queries: int) -> float:
     return (n_queries + 3) * (4e-10 + width * 1.8e-11)
 
 
-def block_length(X: Array) -> int:
-    """How many rows to prepare at a time."""
-    return max(1, BLOCK_BYTES // (X.shape[1] * X.itemsize))
-
-
-def pairwise(X: Array, Y: Array, metric: str = "euclidean", largest: float | None = None) -> Array:
+def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
     """The distance from each row of X to each row of Y. `largest` is their largest magnitude."""
-    if largest is None:
-        largest = max(largest_magnitude(X), largest_magnitude(Y))
     measured = Metric(metric, X.shape[1], largest)
     dtype = np.result_type(X, Y)
     require_memory(len(X) * len(Y) * dtype.itemsize, f"A {len(X):,} x {len(Y):,} distance matrix")
     out = np.empty((len(X), len(Y)), dtype)
-    mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size > 2000
-    for column in range(0, len(Y), block_length(Y)):
-        points = measured.prepare(Y, column, block_length(Y))
-        for row in range(0, column + 1 if mirrored else len(X), block_length(X)):
-            same = X is Y and row == column
-            queries = points if same else measured.prepare(X, row, block_length(X))
+    mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size > _MIRRORED_CELLS
+    height, width = measured.block_length(X), measured.block_length(Y)
+    for column in range(0, len(Y), width):
+        points = measured.prepare(Y, column, width)
+        for row in range(0, column + 1 if mirrored else len(X), height):
+            queries = points if X is Y and row == column else measured.prepare(X, row, height)
             fill_distances(points, queries, measured.code, out, row, column, mirrored)
     return measured.from_kernel(out)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
-from fastdr._algorithms.distances import Metric, block_length
+from fastdr._algorithms.distances import Metric
 from fastdr._algorithms.routes import Direct, KDTree
 from fastdr._algorithms.screening import Precision, Screen
 from fastdr._algorithms.shortlists import all_within, best_of, by_index, in_order, read_best
@@ -18,6 +18,10 @@ from fastdr._machine.memory import Array, fits_in_memory, require_memory
 
 # Most radius queries find fewer points than this. The others are searched again, with more room.
 _FIRST_ROOM = 32
+# No screen or tree is built in fewer seconds.
+_QUICKEST_BUILD = 5e-5
+# A tree, or prepared rows with their codes, can take this many times the size of float32 points.
+_PACKED_COPIES = 6
 
 
 def nearest(
@@ -37,7 +41,7 @@ class Index:
 
     def __init__(self, X: Array, metric: str, largest: float, lasting: bool = False) -> None:
         self.X, self.metric = X, Metric(metric, X.shape[1], largest)
-        self._roomy = fits_in_memory(6 * X.nbytes)
+        self._roomy = fits_in_memory(_PACKED_COPIES * X.nbytes)
         self._lasting = lasting and self._roomy
         self._precision = Precision(X.shape[1])
         self._kept: dict[Any, Any] = {}
@@ -48,7 +52,7 @@ class Index:
         Q, wanted = (self.X, k + 1) if queries is None else (queries, k)
         require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
         distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
-        step = min(block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
+        step = min(self.metric.block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
         routes = self._routes(len(Q), wanted)
         for start in range(0, len(Q), step):
             block = contiguous_rows(Q, start, start + step)
@@ -71,7 +75,7 @@ class Index:
         counts, routes = np.zeros(len(Q), np.int64), self._routes(len(Q), _FIRST_ROOM)
         pending, room = np.arange(len(Q)), _FIRST_ROOM
         while len(pending):
-            step = min(block_length(Q), 1 + BLOCK_BYTES // (16 * room))
+            step = min(self.metric.block_length(Q), 1 + BLOCK_BYTES // (16 * room))
             for batch in np.split(pending, range(step, len(pending), step)):
                 lists = all_within(radii[batch], room, len(self.X))
                 self._search(routes, Q[batch], lists)
@@ -104,6 +108,7 @@ class Index:
         Q = self.metric.prepare(queries, 0, len(queries))
         for route in routes():
             route.search(Q, lists)
+            del route  # Frees this block before the next is packed.
         return lists
 
     def _routes(self, n_queries: int, k: int) -> Callable[[], Any]:
@@ -113,31 +118,30 @@ class Index:
             self._kept[kind] = list(self._blocks(kind, len(self.X)))
         if kind in self._kept:
             return lambda: self._kept[kind]
-        return lambda: self._blocks(kind, block_length(self.X))
+        return lambda: self._blocks(kind, self.metric.block_length(self.X))
 
     def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
         shared = (self._precision,) if kind is Screen else ()
         for first in range(0, len(self.X), length):
-            points = self.metric.prepare(self.X, first, length)
-            yield kind(points, first, self.metric.code, *shared)
+            yield kind(self.metric.prepare(self.X, first, length), first, self.metric.code, *shared)
 
     def _quickest(self, n_queries: int, k: int) -> Any:
         n_points, width = self.X.shape
         direct = Direct.seconds(n_points, width, n_queries, k)
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
-        if direct < 5e-5 and not self._lasting:  # Nothing can be built in this time.
+        if direct < _QUICKEST_BUILD and not self._lasting:
             return Direct
         search = Screen.seconds(n_points, self._precision, n_queries, k)
         options.append((Screen, Screen.build_seconds(n_points, width), search))
         if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
             search = KDTree.seconds(n_points, width, n_queries, k)
             options.append((KDTree, KDTree.build_seconds(n_points), search))
-        # A lasting index builds a route once doing without it has cost as much as building it.
-        kind, _, search = min(
-            options,
-            key=lambda option: (
-                option[2] + (option[0] not in self._kept) * max(0, option[1] - self._regret)
-            ),
-        )
+
+        def cost(option: tuple[Any, float, float]) -> float:
+            """A lasting index builds a route once doing without it has cost as much."""
+            kind, build, search = option
+            return search if kind in self._kept else search + max(0, build - self._regret)
+
+        kind, _, search = min(options, key=cost)
         self._regret += search - min(option[2] for option in options)
         return kind

@@ -39,8 +39,8 @@ class Estimator(BaseEstimator):
         return state | {"_fastdr_format": PICKLE_FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if vars(self).pop("_fastdr_format") > PICKLE_FORMAT:
+        self.__dict__.update(state)
+        if self.__dict__.pop("_fastdr_format") > PICKLE_FORMAT:
             raise ValueError(f"This {type(self).__name__} was saved by a newer fastdr: upgrade.")
 
     def _validated(

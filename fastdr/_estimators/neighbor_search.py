@@ -31,7 +31,7 @@ class NeighborSearch(DropIn):
 
     def _fit_points(self, X: Any, y: Any) -> Self:
         private.validate_parameters_once(self)
-        vars(self).pop("_packed", None)
+        self.__dict__.pop("_packed", None)
         points = _points_of(X)
         if self._hands_back(self._lacks_fast_path(points)):
             return self._sklearn.fit(X, y)

@@ -88,6 +88,7 @@ def pairwise_distances(X: Any, Y: Any = None, *, metric: str = "euclidean") -> A
 def _checked(X: Any, other: Any, name: str, metric: str) -> tuple[Array, Any, float]:
     """Both matrices, and the largest magnitude in them."""
     check_choice(metric, "metric", METRICS)
+    _check_column_order(X, other, name)
     X = as_matrix(X)
     if other is None:
         return X, None, check_finite(X)
@@ -95,3 +96,10 @@ def _checked(X: Any, other: Any, name: str, metric: str) -> tuple[Array, Any, fl
     if other.shape[1] != X.shape[1]:
         raise ValueError(f"X has {X.shape[1]} features but {name} has {other.shape[1]}.")
     return X, other, max(check_finite(X), check_finite(other, name))
+
+
+def _check_column_order(X: Any, other: Any, name: str) -> None:
+    if hasattr(X, "columns") and hasattr(other, "columns") and X.columns is not other.columns:
+        ours, theirs = list(X.columns), list(other.columns)
+        if ours != theirs and set(ours) == set(theirs):
+            raise ValueError(f"{name} has X's columns in another order: use {name}[X.columns].")

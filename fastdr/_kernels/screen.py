@@ -94,7 +94,9 @@ def scan(
 
 
 @inline
-def _tile(sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool | None) -> Any:
+def _tile(
+    sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool | None
+) -> Any:
     """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
     padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
     for column in range(0, padded, vec.per_word(points)):
@@ -129,7 +131,7 @@ def _settle(
         masks[count], places[count] = mask & (mask - 1), place
         count += np.uint64(mask & (mask - 1) != 0)
         at += np.uint64(1)
-    total, width = np.int64(count), X.shape[1]
+    total, width = int(np.int64(count)), X.shape[1]
     vec.store(places, total, vec.splat(places[total - 1], PAIRS))
     for pair in range(0, total, PAIRS):
         both = vec.load(places, pair, PAIRS)

@@ -79,10 +79,8 @@ def select(values: Array, indices: Array, rank: int) -> None:
             edge += np.uint64(precedes(value, index, pivot, pivot_index))
         values[high], indices[high] = values[edge], indices[edge]
         values[edge], indices[edge] = pivot, pivot_index
-        if np.int64(edge) <= rank:
-            low = np.int64(edge) + 1
-        if np.int64(edge) >= rank:
-            high = np.int64(edge) - 1
+        place = int(np.int64(edge))
+        low, high = place + 1 if place <= rank else low, place - 1 if place >= rank else high
 
 
 @kernel

@@ -48,7 +48,7 @@ def build_level(X: Array, tree: Tree, keys: Array, level: int, start: int, stop:
             row = rows[at]
             rows[at], rows[below] = rows[below], row
             below += np.uint64(X[np.uint64(row), np.uint64(side)] < mean)
-        split = np.int64(below)
+        split = int(np.int64(below))
         # The mean takes one pass to split at. The median takes several, but is always even.
         if max(abs(split - half), abs(len(rows) - split - half)) > half / 2:
             split = len(rows) // 2

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,7 +76,7 @@ def test_pairwise_distances(threads, small_blocks, metric, shape):
 
 
 @pytest.mark.parametrize("n_threads", [1, 3])
-@pytest.mark.parametrize("shape", [(150, 33), (67, 300), (301, 17)])
+@pytest.mark.parametrize("shape", [(450, 53), (67, 300), (1301, 17)])
 def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape):
     threads(n_threads)
     rows = rng.normal(size=shape)
@@ -111,6 +113,7 @@ def test_rows_without_direction_are_at_distance_one():
         ((X[:0],), "X is empty"),
         ((X[0],), "must be 2-D"),
         ((X, X[:, :3]), "11 features but queries has 3"),
+        ((pd.DataFrame(X), pd.DataFrame(X).iloc[:, ::-1]), "columns in another order"),
         ((X[:4], X, 5), "only 4 rows"),
         ((X[:5], None, 5), "leaves 4"),
         ((X, None, 0), "at least 1"),
@@ -136,3 +139,16 @@ def test_what_cannot_fit_is_refused_with_its_size():
         fastdr.pairwise_distances(rows)
     with pytest.raises(MemoryError, match=r"48,000\.0 GB"):
         fastdr.knn(rows, n_neighbors=1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("shape", "order", "metric"),
+    [((400_000, 50), "C", "euclidean"), ((250, 100_000), "F", "correlation")],
+)
+def test_memory_stays_within_half_the_input_plus_64_mb(shape, order, metric):
+    points = np.asarray(rng.random(shape, np.float32), order=order)
+    tracemalloc.start()
+    fastdr.knn(points, points[:100], metric=metric)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < points.nbytes / 2 + 64e6
