@@ -4,17 +4,16 @@ Features are standardised, the within-class covariance is whitened, and the betw
 scatter's eigenvectors are found in the whitened space.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._algorithms.class_means import class_means, pieces
 from fastdr._algorithms.eigen import leading_eigenpairs, leading_signs
 from fastdr._algorithms.local_scatter import local_between_scatter
 from fastdr._algorithms.moments import column_moments, reciprocals
 from fastdr._algorithms.products import Centred
-from fastdr._algorithms.whitening import square_root, whitening
+from fastdr._algorithms.whitening import sample_span, square_root, whitening
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 
@@ -59,7 +58,7 @@ def class_conditional(
         return Discriminants(mean, np.empty((0, len(mean))), np.empty(0), 0.0)
     Z = Centred(X, mean, weights, np.float64)
     with blas_threads(1):
-        space, basis = _span(Z) if X.shape[1] >= X.shape[0] else (Z, None)
+        space, basis = sample_span(Z) if X.shape[1] >= X.shape[0] else (Z, None)
         means, within, total = _class_statistics(space, codes, counts)
         dof = max(len(codes) - len(counts), 1)
         white, rank, amount = _whiten(within / dof, total, shrinkage, dof, int(n_varying))
@@ -78,32 +77,13 @@ def class_conditional(
     return Discriminants(mean, components, np.maximum(values, 0), amount)
 
 
-def _span(Z: Centred) -> tuple[Centred, Array]:
-    """The samples' coordinates on orthonormal axes that span them: the rows of basis @ Z."""
-    coordinates, rows = square_root(Z.gram())
-    return Centred(coordinates, coordinates.mean(axis=0)), whitening(coordinates, rows)
-
-
-def _pieces(Z: Centred, codes: Array, width: int) -> Iterator[tuple[Centred, Array]]:
-    """Runs of rows, short enough that `width` numbers for each row make a block."""
-    step = max(1, BLOCK_BYTES // (8 * width))
-    for start in range(0, len(codes), step):
-        rows = slice(start, start + step)
-        yield Centred(Z.X[rows], Z.centre, Z.weights, Z.dtype), codes[rows]
-
-
 def _class_statistics(Z: Centred, codes: Array, counts: Array) -> tuple[Array, Array, Array]:
     """The class means, and the within-class and total scatter."""
-    classes = np.arange(len(counts))
-    sums = sum(
-        piece.transposed_times((labels == classes[:, None]).T.astype(np.float64, order="C"))
-        for piece, labels in _pieces(Z, codes, len(counts))
-    )
-    means, total = np.transpose(sums / counts), Z.scatter()
+    means, total = class_means(Z, codes, counts), Z.scatter()
     within = total - (means.T * counts) @ means
     if (within.diagonal() < CANCELLED * total.diagonal()).any():
         within[:] = 0
-        for piece, labels in _pieces(Z, codes, 2 * Z.shape[1]):
+        for piece, labels in pieces(Z, codes, 2 * Z.shape[1]):
             within += Centred(piece.toarray() - means[labels]).scatter()
         flat = within.diagonal() < ROUNDING * total.diagonal()
         within[flat] = within[:, flat] = 0

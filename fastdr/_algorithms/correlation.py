@@ -1,4 +1,4 @@
-"""Correlations among features, and between a feature and the class."""
+"""Correlations among features."""
 
 from typing import Any
 
@@ -19,10 +19,3 @@ def correlation_matrix(X: Any, means: Array, deviations: Array) -> Array:
     matrix = scatter[np.ix_(deviations > 0, deviations > 0)] / (X.shape[0] - 1)
     np.fill_diagonal(matrix, 1)
     return matrix
-
-
-def correlation_ratios(scores: Array, codes: Array) -> Array:
-    """The root of each centred column's between-class share of variance; for two classes, |r|."""
-    counts = np.bincount(codes)
-    between = [(np.bincount(codes, column) ** 2 / counts).sum() for column in scores.T]
-    return np.sqrt(between / np.einsum("ij,ij->j", scores, scores, dtype=np.float64))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from fastdr._algorithms.products import Centred
 from fastdr._machine.memory import Array
 
 # A variable that the others predict to within this share of its variance adds no dimension.
@@ -29,3 +30,9 @@ def whitening(root: Array, rows: Array) -> Array:
     if len(rows):
         matrix[:, rows] = lapack.dtrtri(root[rows], lower=1)[0]
     return matrix
+
+
+def sample_span(Z: Centred) -> tuple[Centred, Array]:
+    """The samples' coordinates on orthonormal axes that span them: the rows of basis @ Z."""
+    coordinates, rows = square_root(Z.gram())
+    return Centred(coordinates, coordinates.mean(axis=0)), whitening(coordinates, rows)

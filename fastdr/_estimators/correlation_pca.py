@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from fastdr._algorithms.correlation import correlation_ratios
+from fastdr._algorithms.class_means import class_means
 from fastdr._algorithms.eigen import leading_signs
 from fastdr._algorithms.moments import reciprocals
 from fastdr._algorithms.pca import principal_components
+from fastdr._algorithms.products import Centred
 from fastdr._algorithms.varimax import varimax_rotation
+from fastdr._algorithms.whitening import sample_span
 from fastdr._estimators.linear_components import LinearComponents, check_size
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
@@ -23,18 +25,27 @@ NEGLIGIBLE = {8: 1e-20, 4: 1e-11}
 
 
 class _Components(NamedTuple):
-    """A column per component. `scores` has rows only when it is needed to rank by class."""
+    """A column per component.
+
+    `between` has a row per class when ranking by class, and otherwise none: the class's mean of
+    the component at variance 1, weighted so that the squares sum to the between-class variance.
+    """
 
     weights: Array
     loadings: Array
-    scores: Array
+    between: Array
 
     @property
     def variances(self) -> Array:
         return np.einsum("ij,ij->j", self.loadings, self.loadings)
 
-    def ranked(self, codes: Array | None, count: int | None = None) -> "_Components":
-        merits = self.variances if codes is None else correlation_ratios(self.scores, codes)
+    @property
+    def class_correlations(self) -> Array:
+        """The correlation ratio; for two classes, |r|."""
+        return np.linalg.norm(self.between, axis=0)
+
+    def ranked(self, count: int | None = None) -> "_Components":
+        merits = self.class_correlations if len(self.between) else self.variances
         kept = np.argsort(-merits, kind="stable")[:count]
         return _Components(*(matrix[:, kept] for matrix in self))
 
@@ -43,7 +54,7 @@ class _Components(NamedTuple):
         with blas_threads(1):
             turn *= leading_signs((self.loadings @ turn).T)
             unit = turn / np.sqrt(self.variances)[:, None]
-            return _Components(self.weights @ unit, self.loadings @ turn, self.scores @ unit)
+            return _Components(self.weights @ unit, self.loadings @ turn, self.between @ turn)
 
 
 class CorrelationPCA(LinearComponents):
@@ -120,14 +131,17 @@ class CorrelationPCA(LinearComponents):
         X = self._training_data(X)
         count = self._count(*X.shape)
         codes = class_codes(y, X.shape[0])[1] if self.rank_by == "class" else None
-        found = self._candidates(X, count)
-        if codes is not None:
-            found = found.ranked(codes, count)
+        Z = Centred(X, self.mean_, reciprocals(self.scale_), np.float64)
+        if codes is not None and count and X.shape[1] > X.shape[0]:
+            found = self._chosen_in_span(Z, codes, count)
+        else:
+            found = self._chosen(Z, codes, count)
+        found.weights[self.scale_ == 0] = found.loadings[self.scale_ == 0] = 0
         if self.rotation:
-            found = found.rotated().ranked(codes)
+            found = found.rotated().ranked()
         self.loadings_, self.explained_variance_ = found.loadings, found.variances
         self.explained_variance_ratio_ = found.variances / np.count_nonzero(self.scale_)
-        self.class_correlation_ = None if codes is None else correlation_ratios(found.scores, codes)
+        self.class_correlation_ = None if codes is None else found.class_correlations
         self._set_components(np.ascontiguousarray(found.weights.T), count)
         return self
 
@@ -144,25 +158,38 @@ class CorrelationPCA(LinearComponents):
             )
         return None
 
-    def _candidates(self, X: Any, count: int | None) -> _Components:
-        """The components in the running, by variance."""
-        by_class, asked = self.rank_by == "class", self.n_components
-        n_varying = int(np.count_nonzero(self.scale_))
-        wanted: int | float = min(X.shape[0] - 1, n_varying)
-        if count and not by_class:
+    def _chosen(self, Z: Centred, codes: Array | None, count: int | None) -> _Components:
+        """The components to keep, in order."""
+        asked, dof = self.n_components, Z.shape[0] - 1
+        n_varying = int(np.count_nonzero(Z.weights))
+        wanted: int | float = min(dof, n_varying)
+        if count and codes is None:
             wanted = min(count, wanted)
         elif not isinstance(asked, str) and asked < 1:
             wanted = float(asked)
-        found = principal_components(X, wanted, weights=reciprocals(self.scale_), scores=by_class)
-        variances = found.singular_values**2 / (X.shape[0] - 1)
-        least = NEGLIGIBLE[X.dtype.itemsize] * variances[0]
+        found = principal_components(Z.X, wanted, weights=Z.weights)
+        variances = found.singular_values**2 / dof
+        least = NEGLIGIBLE[Z.X.dtype.itemsize] * variances[0]
         if asked in RULES:
-            least = 1 + 2 * math.sqrt((n_varying - 1) / (X.shape[0] - 1)) * (asked == "saporta")
+            least = 1 + 2 * math.sqrt((n_varying - 1) / dof) * (asked == "saporta")
         size = max(1, int(np.count_nonzero(variances > least)))
         axes = found.axes[:size].T.astype(np.float64, copy=False)
-        axes[self.scale_ == 0] = 0
-        scores = np.empty((0, size)) if found.scores is None else found.scores[:, :size]
-        return _Components(axes, axes * np.sqrt(variances[:size]), scores)
+        deviations = np.sqrt(variances[:size])
+        if codes is None:
+            return _Components(axes, axes * deviations, np.empty((0, size)))
+        counts = np.bincount(codes)
+        with blas_threads(1):
+            between = np.sqrt(counts / dof)[:, None] * class_means(Z, codes, counts) @ axes
+        return _Components(axes, axes * deviations, between / deviations).ranked(count)
+
+    def _chosen_in_span(self, Z: Centred, codes: Array, count: int) -> _Components:
+        """All of wide data's components would be as large as X, so choose before forming any."""
+        with blas_threads(1):
+            space, basis = sample_span(Z)
+            found = self._chosen(space, codes, count)
+            axes = Z.transposed_times(basis.T @ found.weights)
+        axes *= (signs := leading_signs(axes.T))
+        return _Components(axes, axes * np.sqrt(found.variances), found.between * signs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

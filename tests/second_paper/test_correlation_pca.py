@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -76,9 +78,10 @@ def test_a_rule_keeps_its_components_in_class_order():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("rank_by", ["variance", "class"])
-def test_stops_at_the_rank(dtype, rank_by):
+@pytest.mark.parametrize("width", [6, 90])
+def test_stops_at_the_rank(dtype, rank_by, width):
     rng = np.random.default_rng(0)
-    X = (rng.normal(size=(30, 2)) @ rng.normal(size=(2, 6))).astype(dtype)
+    X = (rng.normal(size=(30, 2)) @ rng.normal(size=(2, width))).astype(dtype)
     with pytest.warns(UserWarning, match="only 2 of the 4"):
         scores = CorrelationPCA(4, rank_by, "varimax").fit_transform(X, np.arange(30) % 2)
     assert_allclose(np.cov(scores.T), np.eye(2), atol=1e-4)
@@ -86,3 +89,24 @@ def test_stops_at_the_rank(dtype, rank_by):
 
 def test_a_rule_that_nothing_meets_keeps_one():
     assert CorrelationPCA("saporta").fit([[1, 1], [1, -1], [-1, 1], [-1, -1]]).n_components_ == 1
+
+
+@pytest.mark.parametrize("shape", [(20, 300), (20, 21), (90, 8)])
+def test_class_ranking_picks_among_all_the_components(shape):
+    X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
+    every = PCA(min(shape[0] - 1, shape[1]), svd_solver="full").fit_transform(zscore(X, ddof=1))
+    merits = abs(np.corrcoef(y, every.T)[0, 1:])
+    model = CorrelationPCA(4, rank_by="class").fit(X, y)
+    assert_allclose(model.transform(X), every[:, np.argsort(-merits)[:4]], atol=1e-9)
+    assert_allclose(model.class_correlation_, np.sort(merits)[::-1][:4])
+
+
+@pytest.mark.parametrize("shape", [(100, 20_000), (20_000, 100)])
+def test_class_ranking_does_not_copy_the_data(shape):
+    X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
+    model = CorrelationPCA(2, rank_by="class").fit(X, y)
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
