@@ -37,6 +37,14 @@ class Notation:
         word = tidy(str(cell))
         return "" if word in self.missing else word
 
+    def words(self, cells: list[Any]) -> list[str]:
+        """`word` of each cell, without a call for each of a million plain sample names."""
+        if set(map(type, cells)) == {str} and "".join(cells).isascii():
+            words = list(map(str.strip, cells))
+            if self.missing.isdisjoint(words):
+                return words
+        return list(map(self.word, cells))
+
     def number(self, cell: Any) -> float | None:
         """A cell as a number: NaN if it is missing, None if it is anything else."""
         if isinstance(cell, float):

@@ -26,7 +26,7 @@ def holds_numbers(grid: Grid, column: int) -> bool:
     if column in grid.nominal or column not in grid.text:
         return column not in grid.nominal
     codes, cells = grid.distinct(column)
-    words = [grid.notation.word(cell) for cell in cells]
+    words = grid.distinct_words(column)[1]
     is_numeric = np.array(
         [
             grid.notation.number(cell) is not None

@@ -67,6 +67,11 @@ class Grid:
             self._distinct[column] = codes, [*cells.tolist(), np.nan]
         return self._distinct[column]
 
+    def distinct_words(self, column: int) -> tuple[Array, list[str]]:
+        """`distinct`, with each cell as text."""
+        codes, cells = self.distinct(column)
+        return codes, [*self.notation.words(cells[:-1]), ""]
+
     def n_values(self, column: int) -> int:
         return len(self.distinct(column)[1]) - 1
 
@@ -83,13 +88,12 @@ class Grid:
         return any(all(word == str(at) for at, word in enumerate(words, first)) for first in (0, 1))
 
     def words(self, column: int) -> list[str]:
-        codes, cells = self.distinct(column)
-        return np.array([self.notation.word(cell) for cell in cells], object)[codes].tolist()
+        codes, words = self.distinct_words(column)
+        return np.array(words, object)[codes].tolist()
 
     def levels(self, column: int) -> pd.Categorical:
         """A column as categories, with each level's spellings joined unless it is nominal."""
-        codes, cells = self.distinct(column)
-        words = [self.notation.word(cell) for cell in cells]
+        codes, words = self.distinct_words(column)
         if column not in self.nominal:
             counts: Counter[str] = Counter()
             for word, count in zip(words, np.bincount(codes).tolist(), strict=False):
