@@ -1,5 +1,6 @@
 """Which columns of a table are categorical, and numbering the levels of those that hold text."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -37,15 +38,17 @@ def find_categories(X: Any, categorical: Any) -> tuple[Array | None, Levels]:
     return mask, levels
 
 
-def numbered(X: Any, levels: Levels) -> Array:
-    """X as floats, with each level's position in place of the level. An unknown level is NaN."""
+def numbered(X: Any, levels: Mapping[int, Iterable[Any]], unknown: float = np.nan) -> Array:
+    """X as floats: a level's position for a level, `unknown` for any other, NaN for missing."""
     X = _indexable(X)
     table = np.empty(X.shape, order="F")
     if others := [j for j in range(X.shape[1]) if j not in levels]:
         table[:, others] = as_matrix(getattr(X, "iloc", X)[:, others])
     for j, known in levels.items():
-        position = {level: number for number, level in enumerate(known)}
-        table[:, j] = [position.get(value, np.nan) for value in _values(X, j)]
+        values = _values(X, j)
+        numbers = {value: unknown if _is_present(value) else np.nan for value in set(values)}
+        numbers |= {level: number for number, level in enumerate(known)}
+        table[:, j] = list(map(numbers.get, values))
     return as_matrix(table)
 
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastdr
+from fastdr._categories import numbered
 
 # As a number, the stage is not worth a cut; as a category it gives the class away.
 Y = np.arange(12) % 2
@@ -101,3 +102,9 @@ def test_selecting_into_a_frame_keeps_names_types_and_index(stage):
     pd.testing.assert_frame_equal(selector.fit_transform(frame, Y), frame[["stage", "age"]])
     with pytest.raises(ValueError, match="feature names should match"):
         selector.transform(frame[["age", "noise", "stage"]])
+
+
+def test_numbering_tells_an_unknown_level_from_a_missing_one():
+    frame = pd.DataFrame({"stage": ["b", "z", None, np.nan, pd.NA, "a"]}, dtype=object)
+    numbers = numbered(frame, {0: ["a", "b"]}, unknown=-1)
+    assert_array_equal(numbers[:, 0], [1, -1, np.nan, np.nan, np.nan, 0])
