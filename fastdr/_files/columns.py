@@ -16,6 +16,8 @@ FEW_VALUES = 10
 _NEARLY_UNIQUE = 0.8
 # Ages, weights and pressures are whole numbers too, but stay below this.
 _LEAST_SERIAL = 1000
+# Numbering starts at 1 or in the hundreds; a table sorted by age starts in between.
+_LEAST_RISING_SERIAL = 100
 # Numbers that cannot be read as they stand: 1,5 among points, (12), 12-, $12, 12%; but no dates.
 _DRESSED_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[-+($€£]*\d[\d.,'\s]*[-)%€]?")
 _MEASUREMENT = re.compile(r"[<>≤≥~]=? ?\d[\d.,]*|-?\d[\d.,]*\s\D{1,8}")
@@ -120,7 +122,8 @@ def _starts_with_serial_numbers(grid: Grid) -> bool:
         return False
     is_padded = any(re.match(r"0\d", str(cell)) for cell in grid.text.get(0, ()))
     is_long = not grid.has_header and np.median(first) >= _LEAST_SERIAL
-    return bool(is_padded or is_long or (np.diff(first) > 0).all())
+    is_rising = (np.diff(first) > 0).all() and not 1 < first[0] < _LEAST_RISING_SERIAL
+    return bool(is_padded or is_long or is_rising)
 
 
 def _serial_numbers(grid: Grid, column: int) -> Array:

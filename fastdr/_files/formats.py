@@ -47,14 +47,19 @@ def read_grid(file: FilePath, hints: Hints) -> Grid:
         raise ValueError(f"The decimal option must be '.' or ',', not {hints.decimal!r}.")
     if reader := _BINARY.get(path.suffix.lower()):
         return _trim(reader(path, hints))
-    text = read_text(path, hints.encoding)
-    for opening, read in _OPENINGS:
-        if opening.match(text):
-            return _trim(read(path.name, text, hints))
-    return _trim(parse(text, sniff(path.name, text, hints)))
+    text, notes = read_text(path, hints.encoding)
+    read = next((read for opening, read in _OPENINGS if opening.match(text)), _read_delimited)
+    grid = _trim(read(path.name, text, hints))
+    grid.notes += notes
+    return grid
 
 
-def read_text(file: FilePath, encoding: str | None) -> str:
+def _read_delimited(source: str, text: str, hints: Hints) -> Grid:
+    return parse(text, sniff(source, text, hints))
+
+
+def read_text(file: FilePath, encoding: str | None) -> tuple[str, list[str]]:
+    """A file's text, and a note if its encoding had to be assumed."""
     path = _existing(file)
     data = path.read_bytes()
     try:
@@ -64,15 +69,22 @@ def read_text(file: FilePath, encoding: str | None) -> str:
     # The first of these that fits. Judging by samples of the text misreads a quarter of small
     # UTF-8 tables that hold a symbol such as a Greek letter, so no sample is taken.
     encodings = ["utf_8", "utf_16", "utf_32", encoding or "cp1252"]
-    text = from_bytes(
+    found = from_bytes(
         data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
     ).best()
-    if text is None:
+    if found is None:
         raise ValueError(
             f"{path.name} is not text in Unicode or {encodings[-1]}, nor named as Excel, "
             "Parquet or h5ad. Save it as UTF-8 CSV, or use the encoding option."
         )
-    return str(text)
+    if "\0" in str(found):
+        raise ValueError(
+            f"{path.name} holds zero bytes, as an archive or UTF-16 without a byte-order mark "
+            "does. Unpack it, or save it as UTF-8 CSV."
+        )
+    is_assumed = encoding is None and found.encoding == "cp1252"
+    note = f"Read {path.name} as cp1252 text. If names look garbled, use the encoding option."
+    return str(found), [note] * is_assumed
 
 
 def _existing(file: FilePath) -> Path:

@@ -12,23 +12,29 @@ from fastdr._machine.memory import Array
 
 _UNIT = r"(sample|patient|subject|participant|donor|specimen|animal|record|row)"
 _IDENTIFIER = re.compile(
-    rf"(unnamed: \d+|index|name|code|identifier|barcode|accession|mrn|seqn|(e|p|pt|r|s|u|u?subj)id"
-    rf"|{_UNIT}|id[ _.-]?{_UNIT}"
-    rf"|({_UNIT}|case|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|code)"
+    rf"(unnamed: \d+|index|name|code|identifier|barcode|accession|mrn|seqn"
+    rf"|(e|p|pat|pt|r|s|u|u?subj)id|{_UNIT}|id[ _.-]?{_UNIT}|#|nr\.?|no\."
+    rf"|({_UNIT}|case|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|code|#)"
     r"|(.*[ _.-])?id|(?-i:.*[a-z]I[Dd]))?",
     re.IGNORECASE,
 )
 _FEATURE_HEADING = re.compile(r"(gene|probe|feature|entrez|mirna|protein)s?[ _.-]?(id)?|id_ref")
 _INNER_PUNCTUATION = re.compile(r"(?<=\w)[ _./-]+(?=\w)")
+# Text pasted from a web page, or files joined end to end, bring these along.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", _visible(name).strip())
+
+
+def _visible(name: str) -> str:
+    return name if name.isascii() else _INVISIBLE.sub("", name)
 
 
 def fold(name: str) -> str:
     """What is left of a name without its letter case, character width and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", _visible(name)).casefold().split())
 
 
 def _as_r_writes(name: str) -> str:

@@ -62,7 +62,10 @@ def read_samples(
 
 def _read_sheet(file: FilePath, is_cls: bool, hints: Hints) -> Grid:
     if is_cls:
-        return read_cls(Path(file).name, read_text(file, hints.encoding))
+        text, notes = read_text(file, hints.encoding)
+        labels = read_cls(Path(file).name, text)
+        labels.notes += notes
+        return labels
     return read_grid(file, Hints(encoding=hints.encoding, columns=hints.columns, is_sheet=True))
 
 
@@ -87,7 +90,8 @@ def transpose(
     samples = [at for at in _sample_columns(grid, dropped, known) if at != heading]
     others = sorted(set(range(len(grid.names))).difference(samples))
     if heading is None:
-        heading = next((at for at in others if at not in dropped and not grid.is_empty(at)), None)
+        filled = [at for at in others if at not in dropped and not grid.is_empty(at)]
+        heading = min(filled, key=grid.counts_rows, default=None)  # Names before row numbers.
     names = [grid.names[at] for at in samples]
     if not names:
         raise ValueError(f"{grid.source} has no columns of numbers.")

@@ -145,3 +145,15 @@ def test_skew(save, shape):
     assert skewed(2**values)
     assert not skewed(values)
     assert not skewed(2**values - 100)
+
+
+def test_a_table_sorted_by_age_keeps_it(table_with):
+    gaps = 2 * np.arange(ROWS)
+    assert not table_with({"age": 18 + gaps}).left_out
+    assert list(table_with({"pt": 1 + gaps}).left_out) == ["pt"]
+    assert list(table_with({"pt": 101 + gaps}).left_out) == ["pt"]
+
+
+@pytest.mark.parametrize("name", ["No.", "Nr", "#", "Subject #", "PATID"])
+def test_headings_of_numbering(table_with, name):
+    assert list(table_with({name: draws(100, 900)}).left_out) == [name]

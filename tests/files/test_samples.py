@@ -142,3 +142,9 @@ def test_new_samples_that_do_not_fit(save, refused, trained):
     refused("new.csv lacks 1 of the 3 features of table.csv: 'Cd4'", read_new, new, trained)
     new = save("CD4,Cd4,sex\n1,low,male\n2,high,male\n", "new.csv")
     refused("line 2, column 'Cd4': 'low' is not a number", read_new, new, trained)
+
+
+def test_genes_are_named_by_their_names_and_not_by_row_numbers(save):
+    matrix = save(",gene,m1,m2,m3\n0,Cd4,1.5,2,3\n1,Cd8,4,5.5,6\n")
+    sheet = save("mouse,genotype\nm1,KO\nm2,WT\nm3,KO\n", "sheet.csv")
+    assert read_table(matrix, "genotype", sheet).X.columns.tolist() == ["Cd4", "Cd8"]

@@ -100,6 +100,18 @@ def test_encodings(save, encoding, word):
 def test_other_code_pages(save, encoding, word):
     path = save(CLEAN.replace("case", word), encoding=encoding)
     assert set(read_table(path, "diagnosis", encoding=encoding).y) == {word, "control"}
+    assert not read_table(path, "diagnosis", encoding=encoding).notes
+    assert "as cp1252" in read_table(path, "diagnosis").notes[0]
+
+
+def test_zero_bytes_are_named(save, refused):
+    refused("zero bytes", read_table, save(CLEAN, encoding="utf-16-le"), "diagnosis")
+
+
+@pytest.mark.parametrize("mark", ["\u200b", "\ufeff", "\u200e"])
+def test_invisible_marks_make_no_new_name_or_class(save, mark):
+    text = CLEAN.replace("case", f"case{mark}", 1).replace("diagnosis", f"{mark}diagnosis")
+    assert_clean(read_table(save(text), "diagnosis"))
 
 
 @pytest.mark.parametrize(("suffix", "module"), [("GZ", gzip), ("bz2", bz2), ("xz", lzma)])
