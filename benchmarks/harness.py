@@ -35,6 +35,8 @@ class Contest:
     check: Callable
     # The least that our route must do: {"float32" | "float64" | "int8": operations, "bytes": n}.
     work: dict[str, float] = field(default_factory=dict)
+    # (call, n): what the peers would have to do n times more. It is timed once.
+    also_counted: tuple[Callable, int] | None = None
 
 
 @dataclass
@@ -102,6 +104,10 @@ def race(contest, budget=0.2):
     for name, call in contest.peers.items():
         peers[name], theirs = best_time(call, budget)
         contest.check(result, name, theirs)
+    if contest.also_counted:
+        call, count = contest.also_counted
+        more = count * best_time(call, budget)[0]
+        peers = {name: seconds + more for name, seconds in peers.items()}
     return Timing(ours, peers, contest.work)
 
 

@@ -18,7 +18,7 @@ from benchmarks import plain_study
 from benchmarks.harness import Contest, Row, optional
 from benchmarks.problems import MICROARRAYS, Problem, real_set
 
-RP_RUNS = 30
+METHODS, RP_RUNS = ("raw", "pca", "pls", "ig", "rp"), 30
 # A prediction or two may hang on a tie that rounding settles.
 FLIPS = 2.5
 
@@ -82,13 +82,13 @@ class PLSScores(TransformerMixin, BaseEstimator):
         return self.pls_.transform(X)
 
 
-def grid_search(X, y, splits, method, seed=0):
+def grid_search(X, y, splits, method):
     reducer, size = {
         "raw": ("passthrough", None),
         "pca": (PCA(), "n_components"),
         "pls": (PLSScores(), "n_components"),
         "ig": (SelectKBest(plain_study.info_gain), "k"),
-        "rp": (SparseRandomProjection(density=1 / 3, random_state=seed), "n_components"),
+        "rp": (SparseRandomProjection(density=1 / 3, random_state=0), "n_components"),
     }[method]
     steps = [("reduce", reducer), ("rescale", MinMaxScaler()), ("vote", KNeighborsClassifier())]
     grid = {"vote__n_neighbors": plain_study.NEIGHBORS}
@@ -105,14 +105,11 @@ def against_grid_search():
         return None
     search = partial(grid_search, *data, splits := plain_study.folds(data[1]))
 
-    def peer():
-        table = {method: search(method) for method in ("raw", "pca", "pls", "ig")}
-        return table | {"rp": np.mean([search("rp", seed) for seed in range(RP_RUNS)], axis=0)}
-
     return Contest(
         partial(first_paper, *data, splits),
-        {"scikit-learn GridSearchCV": peer},
+        {"scikit-learn GridSearchCV": lambda: {method: search(method) for method in METHODS}},
         lambda result, _, table: check_scores(result, table, ("raw", "pls"), FLIPS / len(data[1])),
+        also_counted=(partial(search, "rp"), RP_RUNS - 1),
     )
 
 
@@ -191,7 +188,9 @@ INTERFACES = {"function": small_grid, "pipeline": partial(small_grid, as_frame=T
 
 ROWS = [
     Row("compare", "the first paper, all eight microarrays", whole_study, 8),
-    Row("compare", "the first paper, prostate", against_grid_search, 1000, slow=True),
+    Row(
+        "compare", "prostate; one projection counted 30 times", against_grid_search, 1000, slow=True
+    ),
     Row("compare", "defaults, 20,000 x 50, one of the ten folds", partial(tall, 1), 3),
     Row("compare", "defaults, 20,000 x 50", partial(tall, 10), 3, slow=True),
 ]
