@@ -26,7 +26,7 @@ def optional_library(name: str, purpose: str) -> ModuleType:
         return import_module(name)
     except ImportError:
         raise ImportError(
-            f"Reading {purpose} needs {name}. Run: pip install 'fastdr[formats]'"
+            f"Reading {purpose} needs {name}: install fastdr with its 'formats' extra."
         ) from None
 
 

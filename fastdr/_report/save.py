@@ -48,7 +48,9 @@ def save(
 def check_destination(folder: Path, predicting: bool) -> tuple[str, ...]:
     """The files to be written. Raises whatever can be known to stop `save`."""
     if absent := [name for name in ("matplotlib", "jinja2") if find_spec(name) is None]:
-        raise ImportError(f"The report needs {' and '.join(absent)}: pip install 'fastdr[plot]'")
+        raise ImportError(
+            f"The report needs {' and '.join(absent)}: install fastdr with its 'plot' extra."
+        )
     check_writable(folder)
     names, earlier = RESULT_FILES + PREDICTION_FILES * predicting, _earlier_files(folder)
     if foreign := [

@@ -7,7 +7,7 @@ from typing import Any
 try:
     from matplotlib.figure import Figure
 except ImportError:
-    raise ImportError("Plots need matplotlib: pip install 'fastdr[plot]'") from None
+    raise ImportError("Plots need matplotlib: install fastdr with its 'plot' extra.") from None
 
 # Okabe and Ito's colours, which stay apart under colour blindness, less their faint yellow.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

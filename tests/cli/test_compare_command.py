@@ -133,7 +133,7 @@ def test_a_missing_extra_is_named_before_the_search(command, trial, monkeypatch)
     monkeypatch.setattr("fastdr._report.save.find_spec", lambda name: None)
     run = command(*TRIAL, "--out", "out")
     assert (run.code, run.out, len(run.errors)) == (3, "", 1)
-    assert "fastdr[plot]" in run.errors[0]
+    assert "its 'plot' extra" in run.errors[0]
 
 
 @pytest.mark.parametrize(

@@ -183,4 +183,4 @@ def test_damaged_file_and_missing_library(save, refused, monkeypatch, name, libr
     path = save("x,y\n1,2\n", name)
     refused(f"{name} cannot be read as", read_table, path)
     monkeypatch.setitem(sys.modules, library, None)
-    refused(r"pip install 'fastdr\[formats\]'", read_table, path)
+    refused("its 'formats' extra", read_table, path)

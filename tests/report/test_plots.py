@@ -121,4 +121,4 @@ def test_global_state_is_left_alone(result, tmp_path):
 def test_without_matplotlib():
     code = "import sys; sys.modules['matplotlib'] = None; import fastdr.plots"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert run.stderr.endswith("ImportError: Plots need matplotlib: pip install 'fastdr[plot]'\n")
+    assert run.stderr.endswith("Plots need matplotlib: install fastdr with its 'plot' extra.\n")
