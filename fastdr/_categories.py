@@ -80,10 +80,10 @@ def _chosen(categorical: Any, names: list[Any], n_columns: int) -> Array:
     for j, name in enumerate(names):
         positions.setdefault(name, []).append(j)
     for item in items:
-        is_number = isinstance(item, int | np.integer) and not isinstance(item, bool)
+        is_position = isinstance(item, int | np.integer) and not isinstance(item, bool)
         if isinstance(item, str) and item in positions:
             mask[positions[item]] = True
-        elif is_number and -n_columns <= item < n_columns:
+        elif is_position and -n_columns <= item < n_columns:
             mask[item] = True
         else:
             raise ValueError(
@@ -105,7 +105,7 @@ def _is_present(value: Any) -> bool:
 
 def _is_text(levels: list[Any], name: Any) -> bool:
     """Numbers with a stray "?" among them must not pass for categories, which gain far more."""
-    words = sorted((level for level in levels if not _is_number(level)), key=str)
+    words = sorted((level for level in levels if not is_number(level)), key=str)
     if 0 < len(words) < len(levels):
         raise ValueError(
             f"Column {name!r} mixes numbers with text such as {words[0]!r}. Replace the text "
@@ -114,7 +114,7 @@ def _is_text(levels: list[Any], name: Any) -> bool:
     return bool(words)
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     try:
         float(value)
     except (TypeError, ValueError):

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._categories import is_number
 from fastdr._comparison.execution import execute
 from fastdr._comparison.folds import class_sizes, fold_plan
 from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes
-from fastdr._estimators.columns import as_frame, as_numbers, find_levels
+from fastdr._estimators.columns import Levels, as_frame, as_numbers, find_levels
 from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, check_count, class_codes, label_codes
 
@@ -112,6 +113,7 @@ def compare(
 
     frame = as_frame(X)
     levels = find_levels(frame)
+    _check_text(frame, levels)
     values = as_numbers(X if frame is None else frame, levels, copy=True)
     classes, codes = class_codes(y, len(values))
     _check_varies(values)
@@ -155,6 +157,18 @@ def _switch(value: Any, name: str, *others: str) -> bool | str:
     value = bool(value) if isinstance(value, np.bool_) else value
     check_choice(value, name, (True, False, *others))
     return value
+
+
+def _check_text(frame: Any, levels: Levels) -> None:
+    """pandas reads measurements with one "?" among them as text, which must not be binarised."""
+    for position, known in levels.items():
+        column, words = frame.iloc[:, position], [word for word in known if not is_number(word)]
+        are_measurements = len(known) - len(words) >= max(_FEW_LEVELS, len(words))
+        if words and are_measurements and column.dtype != "category":
+            raise ValueError(
+                f"Column {column.name!r} mixes numbers with text such as {words[0]!r}. Convert it "
+                "to numbers (NaN is a missing value), or to the category dtype."
+            )
 
 
 def _check_varies(values: Array) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fastdr._algorithms.blocks import contiguous_rows
+from fastdr._categories import numbered
 from fastdr._machine.memory import Array
 from fastdr._validation import as_matrix, check_finite
 
@@ -19,7 +20,9 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     """X as a pandas frame, if it is a frame at all."""
     polars = sys.modules.get("polars")
     if polars is not None and isinstance(X, polars.DataFrame):
-        return pd.DataFrame({column.name: column.to_numpy() for column in X})
+        frame = pd.DataFrame({column.name: column.to_numpy() for column in X})
+        declared = [c.name for c in X if c.dtype in (polars.Categorical, polars.Enum)]
+        return frame.astype(dict.fromkeys(declared, "category")) if declared else frame
     return X if isinstance(X, pd.DataFrame) else None
 
 
@@ -42,19 +45,9 @@ def find_levels(frame: pd.DataFrame | None) -> Levels:
 
 def as_numbers(X: Any, levels: Levels, copy: bool = False) -> Array:
     """C-ordered float64 with NaN for missing, a level's position for a level and -1 for others."""
-    if not levels:
-        given = as_matrix(X)
-        values = contiguous_rows(given)
-        values = values.astype(np.float64, copy=copy and np.may_share_memory(values, given))
-    else:
-        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
-        values = np.empty(frame.shape)
-        if numeric := [j for j in range(frame.shape[1]) if j not in levels]:
-            values[:, numeric] = as_matrix(frame.iloc[:, numeric])
-        for position, known in levels.items():
-            column = frame.iloc[:, position].astype(object)
-            numbers = pd.Index(known, dtype=object).get_indexer(column)
-            values[:, position] = np.where(column.isna(), np.nan, numbers)
+    given = numbered(X, levels, unknown=-1) if levels else as_matrix(X)
+    values = contiguous_rows(given)
+    values = values.astype(np.float64, copy=copy and np.may_share_memory(values, given))
     check_finite(as_matrix(values), allow_nan=True)
     return values
 

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
@@ -117,6 +118,16 @@ def test_a_column_of_identifiers_is_named():
     X, y = sized(6, 6)
     with pytest.warns(UserWarning, match="'id' is binarised into 12 levels"):
         fastdr.compare(pd.DataFrame(X).assign(id=list("abcdefghijkl")), y, ["raw"], n_repeats=1)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_measurements_with_stray_text_are_not_binarised(library):
+    y, cells = np.arange(40) % 2, ["?", *(str(row % 10) for row in range(39))]
+    with pytest.raises(ValueError, match=r"'nuclei' mixes numbers with text such as '\?'"):
+        fastdr.compare(library.DataFrame({"nuclei": cells}), y)
+    declared = pd.Categorical(cells) if library is pd else pl.Series(cells, dtype=pl.Categorical)
+    frame = library.DataFrame({"nuclei": declared, "stage": ["1", "2", "3a", "3b"] * 10})
+    assert fastdr.compare(frame, y, ["raw"], n_repeats=1).best["n_components"] == 11 + 4
 
 
 def test_clipping_stops_one_gene_from_swamping_a_new_sample():
