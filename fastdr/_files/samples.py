@@ -164,6 +164,10 @@ def _line_up(grid: Grid, sheet: Grid) -> tuple[Grid, int | None]:
     """The sheet's row for each sample, and the grid's column that named them."""
     _, _, column, key_column, names, keys, rows = _best_link(grid, sheet)
     if absent := [name for name, row in zip(names, rows, strict=True) if row < 0]:
+        if absent == [sheet.names[key_column]]:
+            raise ValueError(
+                f"{sheet.source} starts with the sample {absent[0]!r}. Add a header line above it."
+            )
         raise ValueError(
             f"{sheet.source} has no row for {len(absent):,} of the {len(names):,} samples in "
             f"{grid.source}: {listing(absent)}. Spell their names alike in both files, "

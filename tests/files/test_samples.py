@@ -148,3 +148,9 @@ def test_genes_are_named_by_their_names_and_not_by_row_numbers(save):
     matrix = save(",gene,m1,m2,m3\n0,Cd4,1.5,2,3\n1,Cd8,4,5.5,6\n")
     sheet = save("mouse,genotype\nm1,KO\nm2,WT\nm3,KO\n", "sheet.csv")
     assert read_table(matrix, "genotype", sheet).X.columns.tolist() == ["Cd4", "Cd8"]
+
+
+def test_a_sheet_without_a_header_is_told_so(save, refused):
+    matrix = save("gene,m1,m2,m3\nCd4,1.5,2,3\nCd8,4,5.5,6\n")
+    sheet = save("m2,WT\nm1,KO\nm3,KO\n", "sheet.csv")
+    refused("starts with the sample 'm2'. Add a header", read_table, matrix, None, sheet)
