@@ -20,7 +20,7 @@ def reach_every_kernel() -> None:
     with warnings.catch_warnings(action="ignore"):
         for dtype in _DTYPES:
             _neighbors(rng.normal(size=(20_000, 32)).astype(dtype))
-            for shape in ((30, 400), (600, 20), (300, 300)):
+            for shape in ((30, 400), (600, 20), (600, 4), (300, 300)):
                 for X in _forms(rng.normal(size=shape).astype(dtype)):
                     _reductions(X)
         _file_and_comparison(rng.integers(100, size=(40, 3000)))
@@ -60,6 +60,7 @@ def _reductions(X: Any) -> None:
         fastdr.InfoGainSelector(2),
         fastdr.SparseRandomProjection(8),
         fastdr.SparseRandomProjection(8, density=0.005, dense_output=True),
+        fastdr.AchlioptasProjection(1),
         projection := fastdr.AchlioptasProjection(8),
     ):
         reducer.fit(X, y).transform(X)
