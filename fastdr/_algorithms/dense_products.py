@@ -1,7 +1,8 @@
 """Spreading the products of a dense matrix over threads. Any layout is read where it lies."""
 
-from collections.abc import Callable
+from functools import reduce
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -10,7 +11,7 @@ from fastdr._algorithms.blocks import BLOCK_BYTES, BYTES_PER_SECOND
 from fastdr._kernels.moments import add_moments
 from fastdr._kernels.panels import LINES, PANEL_BYTES, PANEL_STEPS, Source
 from fastdr._kernels.products import ROWS, add_square, mirror, multiply
-from fastdr._machine.blas import blas_threads
+from fastdr._kernels.thin import BLOCK_ROWS, add_thin_square, multiply_thin
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
@@ -18,12 +19,11 @@ from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
 # For guessing at times on one thread: packing a byte, and multiplying it by one number.
 PACK_SECONDS = 1 / BYTES_PER_SECOND
 MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
-# Up to this many bytes in all, each thread sums into a square of its own.
+# Up to this many bytes in all, each thread sums into a square of its own. Clearing and adding
+# large ones pays only if the data is larger still.
 PRIVATE_BYTES = 1 << 24
-# So few contiguous columns would leave the panels nearly empty, and NumPy is quicker on them.
-THIN_COLUMNS = 4
-# Rows of those that stay in the cache.
-THIN_ROWS = 1 << 15
+# So few columns would leave the panels nearly empty.
+THIN_COLUMNS = 10
 
 
 class DenseLines:
@@ -36,7 +36,7 @@ class DenseLines:
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
-        self.thin = X.shape[1] <= THIN_COLUMNS and len(X) > THIN_ROWS and X.flags.f_contiguous
+        self.thin = X.shape[1] <= THIN_COLUMNS
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
@@ -48,8 +48,7 @@ class DenseLines:
     def square(self) -> Array:
         """The products of all pairs of lines: a view into a slightly larger array."""
         if self.thin and self.columns:
-            parts = self._on_thin_blocks(lambda block, _: np.vecdot(block.T[:, None], block.T))
-            return np.array(parts, np.float64).sum(axis=0)
+            return self._thin_square()
         room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
         require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
 
@@ -64,7 +63,8 @@ class DenseLines:
             )
 
         n_threads = thread_count(seconds)
-        if n_threads == 1 or 8 * room**2 * n_threads <= PRIVATE_BYTES:
+        private = min(PRIVATE_BYTES, max(self.n_bytes, PRIVATE_BYTES / 8))
+        if n_threads == 1 or 8 * room**2 * n_threads <= private:
             sums, *others = (part for _, part in fill(0, self.size))
             for other in others:
                 sums[: self.size, : self.size] += other[: self.size, : self.size]
@@ -91,10 +91,7 @@ class DenseLines:
         count = factor.shape[1]
         factor = factor.astype(self.dtype, copy=False)
         if self.thin and not self.columns:
-            out = np.empty((self.size, count), self.dtype, "F" if by_column else "C")
-            multiplied = np.multiply if self.depth == 1 else np.matmul
-            self._on_thin_blocks(lambda block, rows: multiplied(block, factor, out=out[rows]))
-            return out
+            return self._thin_times(factor, by_column)
         values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
         out_stride = self.size if by_column or count == 1 else 0
@@ -134,21 +131,40 @@ class DenseLines:
         )
         return merged_moments(parts)
 
-    def _on_thin_blocks(self, task: Callable[[Array, slice], Array]) -> list[Array]:
-        def run(start: int) -> Array:
-            rows = slice(start, start + THIN_ROWS)
-            block = self.X[rows] - self.centre
-            block *= self.weights
-            return task(block, rows)
+    def _thin_square(self) -> Array:
+        def fill(start: int, stop: int) -> Array:
+            sums = np.zeros((self.size, self.size))
+            add_thin_square(self.source, start, stop, self._block(), sums)
+            return sums
 
-        with blas_threads(1), np.errstate(invalid="ignore"):
-            return map_tasks(run, range(0, len(self.X), THIN_ROWS))
+        return reduce(np.add, spread(fill, self.depth, self.seconds(self.size), BLOCK_ROWS))
+
+    def _thin_times(self, factor: Array, by_column: bool) -> Array:
+        values, origin, down, across, centre, weights, _ = self.source
+        columns = values, origin, across, down, centre, weights, True
+        factor, count = frozen(np.ascontiguousarray(factor)), factor.shape[1]
+        flat = np.empty(self.size * count, self.dtype)
+        out = (flat, 1, self.size) if by_column else (flat, count, 1)
+        spread(
+            lambda start, stop: multiply_thin(columns, start, stop, factor, self._block(), out),
+            self.size,
+            self.seconds(count),
+            BLOCK_ROWS,
+        )
+        return flat.reshape((self.size, count), order="F" if by_column else "C")
+
+    def _block(self) -> Array:
+        return _zeros((self.X.shape[1] + 1, BLOCK_ROWS), self.dtype)
 
     def _panels(self, n_lines: int) -> Array:
         room = _rounded_up(min(n_lines, self.size), self.width)
-        panels = aligned_empty(room * PANEL_STEPS, self.dtype)
-        panels.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
-        return panels
+        return _zeros((room * PANEL_STEPS,), self.dtype)
+
+
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    scratch = aligned_empty(shape, dtype)
+    scratch.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
+    return scratch
 
 
 def merged_moments(parts: list[Array]) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._algorithms.blocks import BLOCK_BYTES
 from fastdr._algorithms.dense_products import merged_moments
 from fastdr._algorithms.sparse_structure import check_structure
 from fastdr._kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
@@ -19,6 +20,10 @@ LANES = VECTOR_BYTES // 8
 ENTRY_SECONDS = 1e-9
 # Columns per sweep, so that the rows which stored values pick at random stay in the cache.
 GROUP = 32
+# With this many rows of a factor per stored value, it pays to pick out those that are used.
+FEW_STORED = 4
+# Loops over lines shorter than this on average cost mostly their mispredicted ends.
+SHORT_LINE = 8
 
 
 class SparseLines:
@@ -40,6 +45,7 @@ class SparseLines:
         self.rows, (self.offsets, self.factors) = (
             (per_row, per_column) if X.format == "csr" else (per_column, per_row)
         )
+        self.shifts = self.offsets * self.factors
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
@@ -65,19 +71,34 @@ class SparseLines:
 
     @cached_property
     def _by_depth(self) -> "SparseLines":
-        if not self.compressed:
-            return self
-        X = self.X.tocsr() if self.columns else self.X.tocsc()
-        return SparseLines(X, self.centre, self.weights, self.columns)
+        X, centre, weights = self.X, self.centre, self.weights
+        if self.compressed:
+            X = X.tocsr() if self.columns else X.tocsc()
+        if X.nnz < min(SHORT_LINE * self.depth, BLOCK_BYTES / 16):
+            # A sum over the depth may take any order, and equal lengths are easy to predict.
+            order = np.argsort(np.diff(X.indptr).clip(max=255).astype(np.uint8), kind="stable")
+            if self.columns:
+                X = X[order]
+            else:
+                order = order[weights[order] != 0]
+                X, centre, weights = X[:, order], centre[order], weights[order]
+        return SparseLines(X, centre, weights, self.columns)
 
     def times(self, factor: Array, by_column: bool) -> Array:
         """A row of products for each line. `by_column` stores them in Fortran order."""
         count = factor.shape[1]
         if self.compressed:
             out = np.empty((self.size, count))
-            operands = self._gatherable(factor), count, out
+            (data, indices, indptr), picked = self.matrix, slice(None)
+            if FEW_STORED * self.X.nnz < self.depth:  # Each value gets a row of its own.
+                picked = indices[: self.X.nnz]
+                indices = frozen(np.arange(len(picked), dtype=indices.dtype))
+            matrix, operands = (
+                (data, indices, indptr),
+                (self._gatherable(factor, picked), count, out),
+            )
             spread(
-                lambda start, stop: gather_rows(self.matrix, self.rows, start, stop, *operands),
+                lambda start, stop: gather_rows(matrix, self.rows, start, stop, *operands),
                 self.size,
                 self.seconds(count),
             )
@@ -87,11 +108,11 @@ class SparseLines:
             )
         return np.asarray(out, self.dtype, order="F" if by_column else "C")
 
-    def _gatherable(self, factor: Array) -> Array:
-        flat = self._room(factor.shape[1])
-        table = flat[:-LANES].reshape(len(factor) + 1, -1)
-        weighted = factor.T * self.factors
-        table[:-1], table[-1] = weighted.T, np.einsum("ij,j->i", weighted, self.offsets)
+    def _gatherable(self, factor: Array, picked: Array | slice = slice(None)) -> Array:
+        weighted = factor[picked].T * self.factors[picked]
+        flat = _room(*weighted.shape[::-1])
+        table = flat[:-LANES].reshape(weighted.shape[1] + 1, -1)
+        table[:-1], table[-1] = weighted.T, np.einsum("ij,i->j", factor, self.shifts)
         return frozen(flat)
 
     def _scattered(self, sweep: Callable[..., None], factor: Array, count: int) -> Array:
@@ -99,7 +120,7 @@ class SparseLines:
             lambda part, start, stop: sweep(
                 self.matrix, self.rows, start, stop, factor, count, part
             ),
-            lambda: self._room(count),
+            lambda: _room(len(self.offsets), count),
             len(self.rows[0]),
             self.seconds(count),
         )
@@ -111,11 +132,6 @@ class SparseLines:
         out += table[:-1].T
         out *= self.factors
         return out.T
-
-    def _room(self, count: int) -> Array:
-        room = aligned_empty((len(self.offsets) + 1) * count + LANES, np.float64)
-        room.fill(0)
-        return room
 
     def moments(self) -> Array:
         """Three rows: each column's sum, sum of squares and largest magnitude."""
@@ -131,6 +147,12 @@ class SparseLines:
         zero = np.where(n_zeros, -self.centre, 0) * self.weights
         sums, squares = sums + n_zeros * zero, squares + n_zeros * zero**2
         return np.array([sums, squares, np.maximum(largest, abs(zero))])
+
+
+def _room(n_rows: int, count: int) -> Array:
+    room = aligned_empty((n_rows + 1) * count + LANES, np.float64)
+    room.fill(0)
+    return room
 
 
 def checked_sparse(X: Any) -> Any:

@@ -32,7 +32,9 @@ SQUARE_BASES = 6
 LIGHT_BYTES = 2000
 # What a step takes beside its product.
 STEP_SECONDS = 1e-4
-# Up to this many multiplications in the square, a plain SVD is the quickest route.
+# A square up to this size stays in the cache, where BLAS multiplies it quicker than threads do.
+CACHED_SIZE = 750
+# Up to this much work, a plain SVD is the quickest route.
 TINY = 100_000
 
 Pairs = tuple[Array, Array]
@@ -55,13 +57,14 @@ class Spectrum:
         self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[precision]
         # Where the data is small beside the basis, a step costs mostly its orthogonalisation.
         light = self.lines.n_bytes < LIGHT_BYTES * self.size
-        width = 2 + min(BLOCK - 2, int(wanted) // 4) if light else BLOCK
+        self.narrow = 2 + min(BLOCK - 2, int(wanted) // 4)
+        width = self.narrow if light else BLOCK
         seconds = STEP_SECONDS + 2 * self.lines.seconds(BLOCK)
         self.data = Operator(
             self.lines.times_square, seconds, TOLERANCE[precision], REACH[precision], width
         )
 
-        if max(Z.shape) * self.size**2 <= TINY and Z.dense:
+        if max(Z.shape) * self.size * (self.size + 20) <= TINY and Z.dense:
             self._use_svd()
         elif steps := self._steps_before_squaring():
             while self._missing() and (pairs := self._iterated(self.data, steps)):
@@ -112,14 +115,15 @@ class Spectrum:
         square, far = self.lines.square(), FAR_REACH[self.Z.dtype.itemsize]
         reach = REACH[8] if self.Z.dtype == np.float64 else far
         times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
-        operator = Operator(times, seconds, self.data.tolerance, reach)
+        width = self.narrow if self.size <= CACHED_SIZE else BLOCK
+        operator = Operator(times, seconds, self.data.tolerance, reach, width)
         # An entry's error is relative to its own two lines, however long the others are, and a
         # line that the pairs found account for can blur no later one.
         lengths = square.diagonal()
         unexplained = lengths * (1 - np.square(self.vectors).sum(axis=0))
         while missing := self._missing():
             pairs = None
-            if SQUARE_BASES * basis_size(missing) <= self.size:
+            if SQUARE_BASES * basis_size(missing, width) <= self.size:
                 pairs = self._iterated(operator, self._steps_of_direct_solution(operator))
             values, vectors = pairs or self._solved_directly(operator, square)
             explained = lengths * np.square(vectors)
@@ -168,6 +172,6 @@ def _leading(flags: Array) -> int:
 
 
 def _symmetric_product(square: Array, rows: Array) -> Array:
-    if len(rows) > BLOCK or len(square) < SQUARE_BASES * basis_size(0):
+    if len(rows) > BLOCK or len(square) <= CACHED_SIZE:
         return rows @ square
     return Centred(square).transposed_times(rows.T, by_column=True).T

@@ -17,6 +17,8 @@ from fastdr._machine.memory import Array
 STREAMS = 8
 # How many values ahead to prefetch when reading a single stream.
 AHEAD = 512
+# Gathering up to this many columns is quicker than reading rows that fill so few lanes.
+GATHERED = 3
 
 
 @inline
@@ -33,6 +35,15 @@ def _read(values: Array, at: int, stride: int, count: int, ahead: int, out: Arra
 
 
 @inline
+def centred_run(source: Source, column: int, row: int, count: int, like: Array) -> Any:
+    """Two registers of a column from `row` on, centred and weighted, with zeros past `count`."""
+    values, origin, column_stride, row_stride, centre, weights, _ = source
+    at = origin + row * row_stride + column * column_stride
+    run = (_read(values, at, row_stride, count, AHEAD, like) - centre[column]) * weights[column]
+    return vec.where(vec.iota(like, vec.lanes(like, 2)) < count, run, 0)
+
+
+@inline
 def _including(moments: Any, values: Any) -> Any:
     squares = vec.fma(values, values, moments[1])
     return vec.stack((moments[0] + values, squares, vec.maximum(moments[2], abs(values))))
@@ -44,27 +55,27 @@ def add_moments(source: Source, span: tuple[int, ...], out: Array) -> None:
     values, origin, column_stride, row_stride, centre, weights, _ = source
     first, last, start, stop = span
     side = vec.lanes(out, 2)
-    if abs(column_stride) < abs(row_stride):
+    if abs(column_stride) < abs(row_stride) and last - first > GATHERED:
+        whole_rows = row_stride == last - first
         for top in range(start, stop, STREAMS):
             for column in range(first, last, side):
                 places, count = vec.strided(column, out.shape[1], 3), last - column
                 middle = vec.load_first(centre, column, side, count)
                 weight = vec.load_first(weights, column, side, count)
                 moments = vec.load_first(out, places, side, count)
+                # The next rows are asked for in the order in which they lie, not that of use.
+                later = origin + (top + STREAMS) * row_stride + first + (column - first) * STREAMS
                 for row in range(top, min(top + STREAMS, stop)):
                     at = origin + row * row_stride + column * column_stride
-                    read = _read(values, at, column_stride, count, STREAMS * row_stride, out)
+                    ahead = later + (row - top) * side - at if whole_rows else STREAMS * row_stride
+                    read = _read(values, at, column_stride, count, ahead, out)
                     moments = _including(moments, (read - middle) * weight)
                 vec.store_first(out, places, moments, count)
         return
     for column in range(first, last):
         moments = vec.zeros(out, side, 3)
         for row in range(start, stop, side):
-            at = origin + row * row_stride + column * column_stride
-            read = (
-                _read(values, at, row_stride, stop - row, AHEAD, out) - centre[column]
-            ) * weights[column]
-            moments = _including(moments, vec.where(vec.iota(out, side) < stop - row, read, 0))
+            moments = _including(moments, centred_run(source, column, row, stop - row, out))
         out[0, column] += vec.total(moments[0])
         out[1, column] += vec.total(moments[1])
         out[2, column] = max(out[2, column], vec.largest(moments[2]))

@@ -113,11 +113,21 @@ def test_a_square_that_cannot_fit_is_refused():
         Centred(np.broadcast_to(1.0, (10_000_000, 2))).gram()
 
 
-@pytest.mark.parametrize("n_columns", [1, 2, 4])
-def test_a_few_long_columns(n_columns):
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "reversed", "window"])
+def test_a_few_columns(layout, dtype, threads):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(n_columns, 2 * dense_products.THIN_ROWS + 5)).T
-    Z, plain, W = Centred(X, X[0], X[1]), (X - X[0]) * X[1], rng.normal(size=(n_columns, 2))
-    assert_close(Z.scatter(), plain.T @ plain, float)
-    assert_close(Z.times(W), plain @ W, float)
-    assert_close(Z.lines(columns=True).times_square(W.T), W.T @ plain.T @ plain, float)
+    heights = [9, 31, 32, 33, 65, 511, 512, 513, 1025, 2049]
+    for n_columns, n_rows in zip(
+        range(dense_products.THIN_COLUMNS), rng.permutation(heights), strict=True
+    ):
+        threads(int(rng.integers(1, 5)))
+        X = rng.normal(size=(n_rows, n_columns + 1)).astype(dtype)
+        Z, plain = Centred(LAYOUTS[layout](X), X[0], X[1]), (X - X[0].astype(float)) * X[1]
+        W = rng.normal(size=(X.shape[1], rng.integers(1, 12)))
+        assert_close(Z.scatter(), plain.T @ plain, dtype)
+        assert_close(Z.times(W), plain @ W, dtype)
+        assert_close(Z.lines(columns=True).times_square(W.T), W.T @ plain.T @ plain, dtype)
+        # A running sum may round once for each row.
+        rounding = n_rows * np.finfo(float).eps
+        assert_allclose(column_moments(Z.X)[1], X.std(axis=0, dtype=float), rtol=rounding)
