@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fastdr._algorithms.achlioptas import project, project_sparse, scale, signs
+from fastdr._algorithms.achlioptas import project_quickly, project_sparse, scale, signs
 from fastdr._estimators.base import Estimator
 from fastdr._estimators.projection_size import projection_size
 from fastdr._machine.memory import Array, frozen, require_memory
@@ -118,8 +118,8 @@ class AchlioptasProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
         if is_sparse(X):
             check_finite(X)
             return project_sparse(X.tocsr(), seed, size, scale(size))
-        projected = project(X, seed, size, scale(size))
-        if np.isnan(projected[:, 0]).any():
+        projected = project_quickly(X, seed, size, scale(size))
+        if not np.isfinite(projected[:, 0]).all():
             check_finite(X)
         return projected
 

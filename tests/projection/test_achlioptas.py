@@ -75,6 +75,27 @@ def test_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, seed, 
     assert_array_equal(projected, X @ plain_signs(seed, size, n_features).T)
 
 
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(around(4, 16, 64), around(4, 16, 32), around(4, 16), DTYPES, LAYOUTS, st.integers(1, 3))
+def test_thin_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, n_threads):
+    threads(n_threads)
+    X = counts((n_rows, n_features), dtype)
+    projected = achlioptas.project_quickly(arranged(X, layout), 1, size, 0.5)
+    assert projected.dtype == dtype
+    assert_array_equal(projected, X @ plain_signs(1, size, n_features).T / 2)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("shape", "size"), [((2, 40), 9), ((40, 3), 1), ((40, 20), 9)])
+def test_infinity_is_found_in_every_column_on_every_route(shape, size, order):
+    model = AchlioptasProjection(size, 0).fit(np.ones(shape))
+    for column in range(shape[1]):
+        X = np.ones(shape, order=order)
+        X[-1, column] = np.inf
+        with pytest.raises(ValueError, match="infinity"):
+            model.transform(X)
+
+
 @pytest.mark.parametrize("n_rows", [3, 1030])
 def test_more_components_than_one_call_takes(n_rows):
     X, size = counts((n_rows, 131)), 2 * achlioptas.MAX_COMPONENTS + 3
