@@ -8,9 +8,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
-from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
+from fastdr._algorithms.pls_deflation import Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._algorithms.products import Centred
+from fastdr._kernels.pls_scales import ROUNDING
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 
@@ -18,6 +19,8 @@ from fastdr._machine.memory import Array, require_memory
 GRAM_ROUNDING = 1e-12
 # Well above where squares underflow.
 VANISHING = 1e-100
+# With more features, it pays to spare the SVD of Y'X its vectors over them.
+WIDE = 500
 
 
 @dataclass
@@ -50,14 +53,14 @@ def scores(X: Any, mean: Array, scale: Array, weights: Array) -> Array:
 def class_responses(codes: Array, n_classes: int) -> Array:
     """An indicator column per class."""
     require_memory(8 * n_classes * (len(codes) + n_classes), f"SIMPLS with {n_classes} classes")
-    return np.eye(n_classes).take(codes, axis=0)
+    return np.equal.outer(np.arange(n_classes), codes).astype(float).T
 
 
 def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
     """At most `n_components` components of a dense or sparse X, for responses in Y's columns."""
     x, y = Standardised(X, scale), Standardised(Y, False, "y")
     n_components = min(n_components, X.shape[0] - 1, X.shape[1])
-    responses = y.Z.toarray()
+    responses = y.columns()
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components):
             with suppress(ImpreciseRoute):
@@ -67,17 +70,17 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
                 break
         kept = slice(found.count)
         weights, loadings = both = found.over_features(slice(2))[:, kept]
-    signs = leading_signs(weights)
-    both *= signs[:, None]
-    return Simpls(
-        x.mean,
-        x.scale,
-        weights.T,
-        loadings.T,
-        (found.y_loadings[kept] @ mixes).T * (signs * y.unit / x.unit),
-        found.x_squares()[kept] / x.squares,
-        found.y_squares()[kept] / y.squares,
-    )
+        signs = leading_signs(weights)
+        both *= signs[:, None]
+        return Simpls(
+            x.mean,
+            x.scale,
+            weights.T,
+            loadings.T,
+            (found.y_loadings[kept] @ mixes).T * (signs * y.unit / x.unit),
+            found.x_squares()[kept] / x.squares,
+            found.y_squares()[kept] / y.squares,
+        )
 
 
 def _independent(cross: Array) -> tuple[Array, Array]:
@@ -85,7 +88,10 @@ def _independent(cross: Array) -> tuple[Array, Array]:
 
     Dependent responses, as class indicators are, would add a mix that is all rounding error.
     """
-    _, values, mixes, _ = lapack.dgesvd(cross.T, full_matrices=0)
+    tall = cross.T
+    if len(tall) > WIDE:
+        tall = np.triu(lapack.dgeqrf(tall)[0][: len(cross)])
+    _, values, mixes, _ = lapack.dgesvd(tall, full_matrices=0)
     mixes = mixes[values > ROUNDING * values[0]]
     return mixes, mixes @ cross
 

@@ -13,13 +13,9 @@ from fastdr._algorithms.moments import column_moments, reciprocals
 from fastdr._algorithms.pls_routes import Sweeps, padded_zeros
 from fastdr._algorithms.products import Centred
 from fastdr._kernels.pls import begin_component, finish_component, measure, weighted_squares
+from fastdr._kernels.pls_scales import fill_noise, fill_scales
 from fastdr._machine.memory import Array
 from fastdr._validation import check_finite
-
-# What a long float64 sum may be off by, as a share of its terms.
-ROUNDING = 1e-14
-# A column that varies only in its last digit must not pass for the end of X's rank.
-MOST_NOISE = 1e-2
 
 
 class Standardised:
@@ -35,21 +31,18 @@ class Standardised:
         if not math.isfinite(largest + self.mean.sum()):
             check_finite(X, name)
             raise ValueError(f"Input {name} has values too large to square: rescale it.")
-        varies = deviations > 0
-        self.scale = np.where(varies, deviations, 1.0) if scale else np.ones(len(varies))
         self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]
-        self.Z = Centred(X, self.mean, varies / (self.scale * self.unit), np.float64)
-        self.lengths = deviations * self.Z.weights * math.sqrt(X.shape[0] - 1)
-        self.squares = np.square(self.lengths).sum()
+        scales = np.empty((3, len(deviations)))
+        fill_scales(deviations, X.shape[0], bool(scale), self.unit, scales)
+        self.scale, self.lengths = scales[0].copy(), scales[2]
+        self.Z = Centred(X, self.mean, scales[1], np.float64)
+        self.squares = np.einsum("i,i", self.lengths, self.lengths)
 
-    def noise(self, dtype: Any) -> Array:
-        """About the length of what rounding, in `dtype` and in our sums, adds to each column."""
-        n_rows, n_features = self.Z.shape
-        stored = self.lengths + abs(self.mean) * self.Z.weights * math.sqrt(n_rows)
-        errors = ROUNDING * self.lengths + np.finfo(dtype).eps * stored
-        # In wide data a component can line up with the errors of a single row.
-        errors *= math.sqrt(1 + n_features / n_rows)
-        return np.minimum(errors, MOST_NOISE * self.lengths)
+    def columns(self) -> Array:
+        """Z', for a dense table. NumPy is slow along short rows."""
+        columns = np.subtract(self.Z.X.T, self.mean[:, None], order="C")
+        columns *= self.Z.weights[:, None]
+        return columns
 
 
 class ImpreciseRoute(Exception):
@@ -65,18 +58,19 @@ class Deflation:
         self.route, self.nipals, self.count = route, nipals, 0
         self._highest_rank = min(x.Z.shape[0] - 1, x.Z.shape[1])
         n_responses, self.width = cross.shape
-        self._vectors = padded_zeros(3 * n_components, self.width).reshape(3, n_components, -1)
+        rows, end = padded_zeros(3 * n_components + n_responses + 2, self.width), 3 * n_components
+        self._vectors, self.cross = rows[:end].reshape(3, n_components, -1), rows[end:-2]
         self._weights, self._loadings, self._basis = self._vectors
+        self._inverse_lengths, self._least = rows[-2], rows[-1]
         self.y_loadings = np.zeros((n_components, n_responses))
         self._squares = np.zeros(n_components)
-        self.cross = padded_zeros(n_responses, self.width)
         self.cross[:, : self.width] = cross
-        self._inverse_lengths, self._least = padded_zeros(2, self.width)
         self._inverse_lengths[: self.width] = reciprocals(route.lengths)
         if route.least_share:
             self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
         elif type(route) is Sweeps:  # scikit-learn takes float32 values as exact.
-            self._least[: self.width] = x.noise(np.float64 if nipals else x.Z.X.dtype)
+            epsilon = float(np.finfo(np.float64 if nipals else x.Z.X.dtype).eps)
+            fill_noise(x.mean, x.Z.weights, x.lengths, x.Z.shape[0], epsilon, self._least)
         # SS' for the deflated S = Y'X, and the size of S with each feature at length 1.
         self.inner = np.empty((n_responses, n_responses))
         self.remaining = measure(self.cross, self._inverse_lengths, self.inner)
@@ -121,10 +115,10 @@ class Deflation:
 
     def x_squares(self) -> Array:
         """The sum of squares of X that each component explains."""
-        return self._squares * np.einsum("ij,ij->i", self._loadings, self._loadings)
+        return self._squares * np.vecdot(self._loadings, self._loadings)
 
     def y_squares(self) -> Array:
-        return self._squares * np.einsum("ij,ij->i", self.y_loadings, self.y_loadings)
+        return self._squares * np.vecdot(self.y_loadings, self.y_loadings)
 
     def over_features(self, kinds: slice) -> Array:
         """That slice of (weights, X loadings, basis that deflates Y'X), an entry per feature."""

@@ -9,9 +9,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastdr._algorithms.eigen import leading_signs
-from fastdr._algorithms.pls_deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
+from fastdr._algorithms.pls_deflation import Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls_routes import Gram, routes
 from fastdr._kernels.pls_power import power_iterations
+from fastdr._kernels.pls_scales import ROUNDING
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
@@ -20,8 +21,8 @@ from fastdr._machine.threads import spread
 USED_UP = 2e-15
 # scikit-learn's test for that is absolute: larger responses leave too much rounding to pass it.
 LARGEST_UNIT_FOUND_CONSTANT = 8
-# Rows whose Y scores are made at once, so that the temporary stays in the cache.
-SCORE_ROWS = 2048
+# Y scores that are made at once, so that the temporaries stay in the cache.
+SCORE_CELLS = 1 << 15
 
 
 @dataclass
@@ -48,7 +49,7 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
     """Regress the columns of Y on a dense or sparse X."""
     require_memory(16 * X.shape[0] * n_components, "The scores of PLS regression")
     x, y = Standardised(X, scale), Standardised(Y, scale, "y")
-    responses = y.Z.toarray()
+    responses = y.columns()
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components, keep_scores=True):
             with suppress(ImpreciseRoute):
@@ -61,7 +62,7 @@ def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol:
         rotations, x_loadings, weights, signs = _signed_vectors(found)
         y_loadings = found.y_loadings.T * signs
         x_scores = route.scores(found.weights, signs * x.unit)
-        y_scores = _y_scores(responses, x_scores, y_loadings, x.unit)
+        y_scores = _y_scores(responses.T, x_scores, y_loadings, x.unit)
         y_loadings *= y.unit / x.unit
         return Nipals(
             x,
@@ -126,11 +127,11 @@ def _y_scores(Y: Array, x_scores: Array, loadings: Array, unit: float) -> Array:
     squares = np.einsum("ij,ij->j", loadings, loadings)
     duals = loadings / np.where(squares > 0, squares, 1)
     direct, earlier = duals * unit, np.triu(loadings.T @ duals, 1)
-    scores = np.empty(x_scores.shape)
+    scores, step = np.empty(x_scores.shape), -(-SCORE_CELLS // len(earlier))
 
     def fill(start: int, stop: int) -> None:
-        for first in range(start, stop, SCORE_ROWS):
-            rows = slice(first, min(first + SCORE_ROWS, stop))
+        for first in range(start, stop, step):
+            rows = slice(first, min(first + step, stop))
             np.subtract(Y[rows] @ direct, x_scores[rows] @ earlier, out=scores[rows])
 
     spread(fill, len(Y), scores.size * 2e-9)

@@ -4,12 +4,12 @@ That is Y'Z once, and for each component t't and Z't, where t = Z @ weights.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._algorithms.blocks import BYTES_PER_SECOND
 from fastdr._algorithms.dense_products import DenseLines
 from fastdr._algorithms.products import Centred
 from fastdr._kernels.pls import PADDING
@@ -25,6 +25,10 @@ COLUMN_SWEEPS, UNFUSED_SWEEPS = 1.5, 4
 SMALL_SIDE = 1500
 # A squared matrix keeps ten digits of a direction with this share of the variance.
 LEAST_SHARE = 1e-6
+# For guessing at times on one thread: one pass of a sweep over one cell.
+CELL_SECONDS = 1e-10
+# With more responses than this, packing X for a product is quicker than streaming it.
+FEW_RESPONSES = 4
 
 
 class Sweeps:
@@ -40,12 +44,18 @@ class Sweeps:
         self._scores: deque[Array] = deque(maxlen=None if keep_scores else 0)
 
     def cross(self, Y: Array) -> Array:
-        return self.Z.transposed_times(Y, by_column=True).T
+        """Y'Z, given a row for each response."""
+        if _can_fuse(self.Z) and len(Y) <= FEW_RESPONSES:
+            return self._sweep(np.empty(0), Y) * self.Z.weights
+        return self.Z.transposed_times(Y.T, by_column=True).T
 
     def product(self, weights: Array, loading: Array) -> float:
         """Put Z't in `loading` and return t't."""
         if _can_fuse(self.Z):
-            scores = _fused_products(self.Z, weights, loading)
+            n_rows, width = self.Z.shape
+            scores, factors = padded_zeros(1, n_rows)[0, :n_rows], aligned_empty(width, np.float64)
+            np.multiply(weights, self.Z.weights, out=factors)
+            np.multiply(self._sweep(factors, scores[None])[0], self.Z.weights, out=loading)
         else:
             scores = self.Z.times(weights[:, None])[:, 0]
             loading[:] = self.Z.transposed_times(scores[:, None])[:, 0]
@@ -62,6 +72,27 @@ class Sweeps:
     def over_features(self, vectors: Array) -> Array:
         """The route's row vectors with an entry per feature, as a new array."""
         return vectors.copy()
+
+    @cached_property
+    def _kernel(self) -> Callable[..., None]:
+        Z = self.Z
+        values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False).source[:4]
+        sweep, stride = (sweep_columns, across) if down == 1 else (sweep_rows, down)
+        centre = aligned_empty(Z.shape[1], np.float64)
+        centre[:] = Z.centre
+        return partial(sweep, (values, origin, stride), frozen(centre))
+
+    def _sweep(self, factors: Array, scores: Array) -> Array:
+        """`scores @ (X - centre)`, once any `factors` have set them to `(X - centre) @ factors`."""
+        n_rows, width = self.Z.shape
+        sums, *others = accumulate(
+            partial(self._kernel, frozen(factors), scores),
+            partial(padded_zeros, len(scores), width),
+            n_rows,
+            n_rows * max(width, GROUP) * (len(scores) + 1) * CELL_SECONDS,
+            GROUP,
+        )
+        return sum(others, sums)[:, :width]
 
 
 class Scatter(Sweeps):
@@ -92,7 +123,7 @@ class Gram(Sweeps):
         super().__init__(Z, np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor)))
 
     def cross(self, Y: Array) -> Array:
-        return Y[self.order].T @ self.factor
+        return Y[:, self.order] @ self.factor
 
     def product(self, weights: Array, loading: Array) -> float:
         return weights.dot(self.factor.dot(weights).dot(self.factor, loading))
@@ -147,23 +178,3 @@ def _step_cost(Z: Centred) -> float:
 
 def _can_fuse(Z: Centred) -> bool:
     return Z.dense and Z.X.flags.aligned and Z.X.itemsize in Z.X.strides
-
-
-def _fused_products(Z: Centred, weights: Array, loading: Array) -> Array:
-    """Put Z't in `loading` and return t."""
-    values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False).source[:4]
-    sweep, stride = (sweep_rows, down) if across == 1 else (sweep_columns, across)
-    n_rows, width = Z.shape
-    scores = padded_zeros(1, n_rows)[0, :n_rows]
-    centre, factors = padded_zeros(2, width)[:, :width]
-    centre[:], factors[:] = Z.centre, weights * Z.weights
-    arguments = (values, origin, stride), frozen(centre), frozen(factors), scores
-    sums, *others = accumulate(
-        lambda sums, start, stop: sweep(*arguments, sums, start, stop),
-        lambda: padded_zeros(1, width)[0, :width],
-        n_rows,
-        Z.X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
-        GROUP,
-    )
-    np.multiply(sum(others, sums), Z.weights, out=loading)
-    return scores

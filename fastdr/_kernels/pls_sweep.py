@@ -1,8 +1,9 @@
 """The fused sweep of partial least squares: t = Zr and Z't from one reading of Z = X - centre.
 
-Both kernels set `scores[start:stop]` to those rows of Z @ weights, and add their share of Z't to
-`loading`, in float64. X is `(values, origin, stride)`: its contiguous lines, rows for one kernel
-and columns for the other, begin `stride` apart in the flat `values`.
+Both kernels set `scores[0, start:stop]` to those rows of Z @ weights, unless `weights` is empty.
+For each row t of `scores` they then add that share of Z't to a row of `loadings`, which has room
+for whole registers. Sums are float64. X is `(values, origin, stride)`: its contiguous lines, rows
+for one kernel and columns for the other, begin `stride` apart in the flat `values`.
 """
 
 from typing import Any
@@ -23,9 +24,9 @@ LEAST_BLOCK_ROWS = 128
 
 @kernel
 def sweep_rows(
-    X: Lines, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
+    X: Lines, centre: Array, weights: Array, scores: Array, loadings: Array, start: int, stop: int
 ) -> None:
-    """Score a group of rows, then add it. Each half of that prefetches half of the next group."""
+    """Score a group of rows, then add it. Each pass over it prefetches half of the next group."""
     values, origin, stride = X
     lanes = vec.lanes(centre, 1)
     rest = len(centre) % lanes
@@ -34,35 +35,42 @@ def sweep_rows(
     for row in range(start, stop, GROUP):
         starts, ahead = line_group(row, stop) * stride + origin, (row + GROUP) * stride + origin
         last = _tile(values, starts, whole, rest, last_centre)
-        sums = last * vec.load_first(weights, whole, lanes, rest)
-        for at in range(0, whole, lanes):
-            vec.prefetch(values, vec.strided(ahead + at, stride, 2))
-            tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
-            sums = vec.fma(tile, vec.load(weights, at, lanes), sums)
-        vec.store_first(scores, row, vec.row_sums(sums), stop - row)
-        factors = _factors(scores, row, stop)
-        for at in range(0, whole, lanes):
-            vec.prefetch(values, vec.strided(ahead + 2 * stride + at, stride, 2))
-            tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
-            add_lines(loading, at, lanes, tile, factors)
-        add_lines(loading, whole, rest, last, factors)
+        if len(weights):
+            sums = last * vec.load_first(weights, whole, lanes, rest)
+            for at in range(0, whole, lanes):
+                vec.prefetch(values, vec.strided(ahead + at, stride, 2))
+                tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
+                sums = vec.fma(tile, vec.load(weights, at, lanes), sums)
+            if row + GROUP <= stop:  # Reading back a masked store would stall.
+                vec.store(scores, row, vec.row_sums(sums))
+            else:
+                vec.store_first(scores, row, vec.row_sums(sums), stop - row)
+        for j in range(len(scores)):
+            factors, out = _factors(scores[j], row, stop), loadings[j]
+            half = ahead + (0 if j & 1 else 2 * stride)
+            for at in range(0, whole, lanes):
+                vec.prefetch(values, vec.strided(half + at, stride, 2))
+                tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
+                add_lines(out, at, lanes, tile, factors)
+            if rest:
+                add_lines(out, whole, lanes, last, factors)
 
 
 @kernel
 def sweep_columns(
-    X: Lines, centre: Array, weights: Array, scores: Array, loading: Array, start: int, stop: int
+    X: Lines, centre: Array, weights: Array, scores: Array, loadings: Array, start: int, stop: int
 ) -> None:
-    """Score a block of rows, then add it while it is in the cache. `scores` must start at zero."""
+    """Score a block of rows, then add it while it is in the cache. Scores must start at zero."""
     values, origin, stride = X
     width, lanes = len(centre), vec.lanes(centre, 1)
     block = BLOCK_CELLS // width // lanes * lanes
     if block < LEAST_BLOCK_ROWS:
-        block = len(scores)
+        block = stop - start
     for first in range(start, stop, block):
         end = min(first + block, stop)
         rest = (end - first) % lanes
         whole = end - rest
-        for column in range(0, width, GROUP):
+        for column in range(0, len(weights), GROUP):
             group, factors = line_group(column, width), _factors(weights, column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
             for at in range(first, whole, lanes):
@@ -72,14 +80,16 @@ def sweep_columns(
         for column in range(0, width, GROUP):
             group = line_group(column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
-            sums = _tile(values, starts, whole, rest, centres)
-            sums *= vec.load_first(scores, whole, lanes, rest)
-            for at in range(first, whole, lanes):
-                vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
-                tile = _tile(values, starts, at, lanes, centres)
-                sums = vec.fma(tile, vec.load(scores, at, lanes), sums)
-            totals = vec.row_sums(sums) + vec.load_first(loading, column, GROUP, width - column)
-            vec.store_first(loading, column, totals, width - column)
+            for j in range(len(scores)):
+                factor, out = scores[j], loadings[j]
+                sums = _tile(values, starts, whole, rest, centres)
+                sums *= vec.load_first(factor, whole, lanes, rest)
+                for at in range(first, whole, lanes):
+                    vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
+                    tile = _tile(values, starts, at, lanes, centres)
+                    sums = vec.fma(tile, vec.load(factor, at, lanes), sums)
+                totals = vec.row_sums(sums) + vec.load(out, column, GROUP)
+                vec.store_first(out, column, totals, width - column)
 
 
 @inline

@@ -12,12 +12,15 @@ def check(order, dtype, shape, spans):
     centre, weights, before = X.mean(axis=0, dtype=float), *rng.normal(size=(2, shape[1]))
     sweep, stride = (sweep_rows, shape[1]) if order == "C" else (sweep_columns, shape[0])
     for start, stop in spans:
-        scores, loading = np.zeros(len(X)), before.copy()
+        scores, loading = np.zeros((1, len(X))), np.pad(before, (0, 8))[None]
         lines = frozen(X.ravel(order)), 0, stride
         sweep(lines, frozen(centre), frozen(weights), scores, loading, start, stop)
         Z = X[start:stop] - centre
-        assert_allclose(scores, np.pad(Z @ weights, (start, len(X) - stop)), atol=1e-11)
-        assert_allclose(loading, before + Z @ weights @ Z, atol=1e-10)
+        assert_allclose(scores[0], np.pad(Z @ weights, (start, len(X) - stop)), atol=1e-11)
+        assert_allclose(loading[0], np.pad(before + Z @ weights @ Z, (0, 8)), atol=1e-10)
+        given, cross = rng.normal(size=(3, len(X))), np.zeros((3, loading.size))
+        sweep(lines, frozen(centre), frozen(weights[:0]), given, cross, start, stop)
+        assert_allclose(cross[:, :-8], given[:, start:stop] @ Z, atol=1e-10)
 
 
 @pytest.mark.parametrize("order", "CF")
