@@ -100,6 +100,6 @@ def fill_distances(
         tops = range(0, len(queries), step)
         map_tasks(lambda top: fill(top, top + step, 0, len(points)), tops)
     elif 4 * len(queries) >= len(points) and len(queries) >= QUERIES_PER_PANEL:
-        spread(lambda *span: fill(*span, 0, len(points)), len(queries), seconds, PAIRS)
+        spread(lambda top, end: fill(top, end, 0, len(points)), len(queries), seconds, PAIRS)
     else:
         spread(lambda *span: fill(0, len(queries), *span), len(points), seconds, PANEL)

@@ -168,8 +168,8 @@ class KNeighborsRegressor(NeighborSearch, neighbors.KNeighborsRegressor):
 
 def _are_plain_labels(labels: Array) -> bool:
     if labels.dtype == object:
-        return set(map(type, labels)) == {str}
-    return labels.dtype.kind in "biuU"
+        return set(map(type, labels)) in ({str}, {int}, {bool})
+    return labels.dtype.kind in "biuUT"
 
 
 def _fitted_on_targets(original: type, y: Any, n_rows: int) -> Any:

@@ -123,6 +123,12 @@ def test_what_has_no_fast_path_is_handed_back(caplog, settings, rows, reason):
     assert_array_equal(model.predict(rows), expected)
 
 
+@pytest.mark.parametrize("dtype", [object, bool, str, np.dtypes.StringDType()])
+def test_label_types(dtype):
+    labels = (y > 0).astype(int).astype(dtype)
+    assert_array_equal(fastdr.KNeighborsClassifier(1).fit(X, labels).predict(X), labels)
+
+
 def test_sparse_queries_on_a_dense_fit():
     model = fastdr.KNeighborsClassifier().fit(X, y)
     assert_array_equal(model.predict(sparse.csr_array(X)), model.predict(X))
