@@ -11,7 +11,7 @@ from fastdr._algorithms.projection_blocks import for_contiguous_rows
 from fastdr._algorithms.sparse_projection import rows_of
 from fastdr._kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._kernels.achlioptas_matrix import SPARSE_TILE, fill_signs, project_sparse_rows
-from fastdr._kernels.achlioptas_thin import multiply_columns, multiply_rows
+from fastdr._kernels.achlioptas_thin import GROUP, multiply_columns, multiply_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import spread
@@ -26,9 +26,8 @@ MIN_SUMS = 1 << 16
 # For guessing at times: one entry of the matrix, applied to one panel or drawn.
 ENTRY_SECONDS = 6e-11
 # Up to this many rows or components, multiplying by a stored matrix is quicker than tabulating.
+# Twice as many components pay along contiguous columns, and twice again if features are as few.
 THIN = 4
-# The CPU prefetches about this many columns side by side, and any number that are this short.
-MOST_COLUMNS = 16
 # The largest matrix that is kept between calls, at a byte per entry.
 STORED_ENTRIES = 1 << 22
 
@@ -96,10 +95,12 @@ def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) ->
 def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
     """`project` to rounding, sooner if the result is thin. Bad rows start with NaN or infinity."""
     n_rows, n_features = X.shape
-    by_column = X.flags.f_contiguous and n_rows > 1 and min(X.shape) <= MOST_COLUMNS
-    most = MOST_COLUMNS if n_features <= MOST_COLUMNS else THIN  # Tables of few features are slow.
+    by_column = X.flags.f_contiguous and n_rows >= VECTOR_BYTES  # Shorter columns idle lanes.
+    most = 2 * THIN if by_column else THIN
+    most *= 2 if n_features <= 2 * most else 1
     few_components = n_components <= most and (by_column or X.flags.c_contiguous)
-    if n_components * n_features > STORED_ENTRIES or not (few_components or n_rows <= THIN):
+    few_rows = n_rows <= THIN and not X.flags.fnc
+    if n_components * n_features > STORED_ENTRIES or not (few_components or few_rows):
         return project(X, seed, n_components, factor)
     matrix, out = _stored_signs(seed, n_components, n_features), _output(X, n_components)
     if few_components:
@@ -109,7 +110,7 @@ def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Ar
     else:
         task, size = partial(multiply_rows, contiguous_rows(X), matrix, factor, out), n_components
     row_bytes = n_features * X.itemsize + (0 if by_column else 2 * VECTOR_BYTES)
-    spread(task, size, out.size * row_bytes / BYTES_PER_SECOND / THIN, MOST_COLUMNS)
+    spread(task, size, out.size * row_bytes / BYTES_PER_SECOND / THIN, GROUP)
     return out
 
 

@@ -3,12 +3,17 @@
 Zeros are multiplied like any other sign, so a value that is not finite spoils every result.
 """
 
+from fastdr._kernels.moments import STREAMS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
 
 # Rows whose sums are folded together.
 GROUP = 8
+# Rows of the product that stay in the cache while columns are added to them.
+BLOCK_ROWS = 2048
+# How many values ahead to prefetch in each column.
+AHEAD = 128
 
 
 @kernel
@@ -35,10 +40,15 @@ def multiply_columns(
 ) -> None:
     """Fill those columns of `out` with `factor * signs @ columns`."""
     lanes, (depth, count) = vec.lanes(out, 4), columns.shape
-    for first in range(start, stop, lanes):
-        for row in range(len(signs)):
-            sums = vec.zeros(out, lanes, 1)
-            for j in range(depth):
-                values = vec.load_first(columns, j * count + first, lanes, stop - first)
-                sums = vec.fma(values, signs[row, j], sums)
-            vec.store_first(out, row * count + first, sums * factor, stop - first)
+    for top in range(start, stop, BLOCK_ROWS):
+        for left in range(0, depth, STREAMS):
+            for first in range(top, min(top + BLOCK_ROWS, stop), lanes):
+                for row in range(len(signs)):
+                    at = row * count + first
+                    sums = vec.load_first(out, at, lanes, stop - first if left else 0)
+                    for j in range(left, min(left + STREAMS, depth)):
+                        vec.prefetch(columns, vec.strided(j * count + first + AHEAD, lanes // 4, 4))
+                        values = vec.load_first(columns, j * count + first, lanes, stop - first)
+                        sums = vec.fma(values, signs[row, j], sums)
+                    is_last = left + STREAMS >= depth
+                    vec.store_first(out, at, sums * factor if is_last else sums, stop - first)

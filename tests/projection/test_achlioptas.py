@@ -76,7 +76,9 @@ def test_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, seed, 
 
 
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(around(4, 16, 64), around(4, 16, 32), around(4, 16), DTYPES, LAYOUTS, st.integers(1, 3))
+@given(
+    around(4, 16, 64, 2048), around(4, 16, 32), around(4, 16), DTYPES, LAYOUTS, st.integers(1, 3)
+)
 def test_thin_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, n_threads):
     threads(n_threads)
     X = counts((n_rows, n_features), dtype)
