@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES
 from fastdr._algorithms.dense_products import merged_moments
 from fastdr._algorithms.sparse_structure import check_structure
 from fastdr._kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
@@ -22,8 +21,10 @@ ENTRY_SECONDS = 1e-9
 GROUP = 32
 # With this many rows of a factor per stored value, it pays to pick out those that are used.
 FEW_STORED = 4
-# Loops over lines shorter than this on average cost mostly their mispredicted ends.
-SHORT_LINE = 8
+# A sparse square is worth forming if it takes up to this many products per stored value.
+SQUARE_GROWTH = 4
+# Copies of this many stored values stay within the memory budget.
+SMALL_STORED = 400_000
 
 
 class SparseLines:
@@ -69,20 +70,32 @@ class SparseLines:
             out[start : start + GROUP] = lines._scattered(gather_and_scatter, factor, len(part)).T
         return out
 
+    def times_sparse_square(self) -> Callable[[Array], Array] | None:
+        """A quicker `times_square`, if the square is nearly as sparse as X before centring.
+
+        It rounds as a formed square does, so it serves only for the largest eigenvalues.
+        """
+        X, stored = self.X, self.X.nnz
+        if stored > min(SQUARE_GROWTH * self.depth, SMALL_STORED):
+            return None
+        lengths = np.bincount(X.indices[:stored]) if self.compressed else np.diff(X.indptr)
+        if np.square(lengths, dtype=float).sum() > SQUARE_GROWTH * stored:
+            return None
+        # The lines are A - outer(u, v).
+        A, u, v = X.multiply(self.weights).tocsr(), np.ones(X.shape[0]), self.centre * self.weights
+        if self.columns:
+            A, u, v = A.T, v, u
+        if 2 * (u @ u) * (v @ v) > A.data @ A.data:  # Centring would cancel digits.
+            return None
+        square, pair = A @ A.T, np.array([u, A @ v - (v @ v) / 2 * u])
+        return lambda rows: np.array([square @ row for row in rows]) - rows @ pair.T @ pair[::-1]
+
     @cached_property
     def _by_depth(self) -> "SparseLines":
-        X, centre, weights = self.X, self.centre, self.weights
-        if self.compressed:
-            X = X.tocsr() if self.columns else X.tocsc()
-        if X.nnz < min(SHORT_LINE * self.depth, BLOCK_BYTES / 16):
-            # A sum over the depth may take any order, and equal lengths are easy to predict.
-            order = np.argsort(np.diff(X.indptr).clip(max=255).astype(np.uint8), kind="stable")
-            if self.columns:
-                X = X[order]
-            else:
-                order = order[weights[order] != 0]
-                X, centre, weights = X[:, order], centre[order], weights[order]
-        return SparseLines(X, centre, weights, self.columns)
+        if not self.compressed:
+            return self
+        X = self.X.tocsr() if self.columns else self.X.tocsc()
+        return SparseLines(X, self.centre, self.weights, self.columns)
 
     def times(self, factor: Array, by_column: bool) -> Array:
         """A row of products for each line. `by_column` stores them in Fortran order."""

@@ -13,6 +13,7 @@ import numpy as np
 from fastdr._algorithms.eigen import leading_eigenpairs
 from fastdr._algorithms.lanczos import BLOCK, EIGH_SECONDS, Operator, basis_size, lanczos
 from fastdr._algorithms.products import Centred
+from fastdr._algorithms.sparse_products import SparseLines
 from fastdr._machine.memory import Array, require_memory
 
 # These three go by bytes per number. A value this far below the source of its rounding errors
@@ -67,8 +68,7 @@ class Spectrum:
         if max(Z.shape) * self.size * (self.size + 20) <= TINY and Z.dense:
             self._use_svd()
         elif steps := self._steps_before_squaring():
-            while self._missing() and (pairs := self._iterated(self.data, steps)):
-                self._keep(*pairs, self.data.reach)
+            self._use_data(steps)
         if self._missing():
             self._use_square()
         while self._missing():
@@ -110,6 +110,14 @@ class Spectrum:
         _, singular, vectors = np.linalg.svd(lines if self.tall else lines.T, full_matrices=False)
         values, count = singular**2, self._missing()
         self.rest = values[self._keep(values[:count], vectors[:count], 0) :].sum()
+
+    def _use_data(self, steps: int) -> None:
+        operator = self.data
+        if isinstance(self.lines, SparseLines) and (times := self.lines.times_sparse_square()):
+            operator = operator._replace(times=times, seconds=STEP_SECONDS)
+        while self._missing() and (pairs := self._iterated(operator, steps)):
+            self._keep(*pairs, operator.reach)
+            operator = self.data
 
     def _use_square(self) -> None:
         square, far = self.lines.square(), FAR_REACH[self.Z.dtype.itemsize]

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from fastdr._algorithms import spectrum
 from fastdr._algorithms.pca import principal_components
+from fastdr._algorithms.products import Centred
 
 
 @pytest.fixture(autouse=True)
@@ -113,6 +114,23 @@ def test_sparse_with_a_full_column_at_an_offset(shape, count, container):
     X = rng.poisson(0.05, shape).astype(float)
     X[:, 2] = 100 + rng.normal(size=len(X))
     assert_is_svd(container(X), count, dense=X)
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csc_matrix])
+@pytest.mark.parametrize("shape", [(900, 200), (200, 900)])
+@pytest.mark.parametrize("kind", ["plain", "float32", "outlier", "offset"])
+def test_very_sparse(kind, shape, container, monkeypatch):
+    monkeypatch.setattr(spectrum.Spectrum, "_steps_before_squaring", lambda _: 999)
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=shape) * (rng.uniform(size=shape) < 0.004)
+    if kind == "outlier":
+        X[5, 7] = 1e8
+    elif kind == "offset":
+        X[:, 2] = 1e6 + rng.normal(size=len(X))
+    X = X.astype(np.float32 if kind == "float32" else float)
+    Z = Centred(container(X), X.mean(axis=0), dtype=float)
+    assert bool(Z.lines(columns=shape[0] > shape[1]).times_sparse_square()) == (kind != "offset")
+    assert_is_svd(container(X), 4, dense=X)
 
 
 def test_narrow_blocks_find_every_copy_of_a_value():

@@ -89,6 +89,15 @@ def test_moments_at_any_offset_and_magnitude(layout, scale):
     assert_allclose(deviations / scale, [steps.std(ddof=1), 0, 0, 1e-3**0.5], rtol=1e-7)
 
 
+@pytest.mark.parametrize("n_rows", [1, 3])
+def test_a_few_sparse_rows(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 500)) * (np.arange(500) % 50 == 7)
+    (centre, weights), W = rng.normal(size=(2, 500)), rng.normal(size=(500, 9))
+    found = Centred(sparse.csr_array(X), centre, weights).times(W)
+    assert_close(found, (X - centre) * weights @ W, float)
+
+
 def test_repeated_sparse_entries_are_summed_without_changing_the_input():
     X = sparse.csr_array(([1.0, 2.0, 5.0], [1, 1, 0], [0, 2, 3]), shape=(2, 2))
     assert_array_equal(column_moments(X), [[2.5, 1.5], [2.5, 1.5]])
