@@ -90,7 +90,7 @@ class DenseLines:
         """A row of products for each line. `by_column` stores them in Fortran order."""
         count = factor.shape[1]
         factor = factor.astype(self.dtype, copy=False)
-        if self.thin and not self.columns:
+        if self.thin and not self.columns and count <= THIN_COLUMNS:
             return self._thin_times(factor, by_column)
         values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
