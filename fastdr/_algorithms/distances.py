@@ -14,6 +14,8 @@ METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "co
 
 # Transposing a panel of points costs about as much as measuring it against this many queries.
 _FEW_QUERIES = 4
+# Queries are converted to float64 a strip at a time, which then stays in the cache.
+_STRIP_CELLS = 1 << 16
 # Narrower rows are measured again sooner than a distance is written down a column, and smaller
 # tables sooner than they are cut into strips.
 _MIRRORED_WIDTH, _MIRRORED_CELLS = 16, 20_000
@@ -84,14 +86,18 @@ def fill_distances(
     """
     stride = out.shape[1]
 
-    def fill(top: int, bottom: int, left: int, right: int) -> None:
-        left = max(left, row + top - column) if mirrored else left
-        X, Q = points[left:right], frozen(queries[top:bottom].astype(float, copy=False))
-        at = (row + top) * stride + column + left
-        if len(Q) <= _FEW_QUERIES and not mirrored:
-            return distance_rows(X, Q, metric, out, at)
-        mirror = (column + left) * stride + row + top if mirrored else -1
-        return distance_tiles(X, Q, metric, out, at, mirror, aligned_empty(SCRATCH_SHAPE, float))
+    strip = QUERIES_PER_PANEL * (1 + _STRIP_CELLS // (QUERIES_PER_PANEL * points.shape[1]))
+
+    def fill(start: int, stop: int, left: int, right: int) -> None:
+        for top in range(start, min(stop, len(queries)), strip):
+            left = max(left, row + top - column) if mirrored else left
+            Q = frozen(queries[top : min(stop, top + strip)].astype(float, copy=False))
+            arguments = points[left:right], Q, metric, out, (row + top) * stride + column + left
+            if len(Q) <= _FEW_QUERIES and not mirrored:
+                distance_rows(*arguments)
+            else:
+                mirror = (column + left) * stride + row + top if mirrored else -1
+                distance_tiles(*arguments, mirror, aligned_empty(SCRATCH_SHAPE, float))
 
     seconds = len(points) * direct_seconds(points.shape[1], len(queries))
     if mirrored:
