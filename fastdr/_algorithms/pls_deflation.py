@@ -27,8 +27,9 @@ class Standardised:
 
     def __init__(self, X: Any, scale: bool, name: str = "X") -> None:
         self.mean, deviations = column_moments(X, ddof=1)
-        largest = deviations.max()
-        if not math.isfinite(largest + self.mean.sum()):
+        largest = float(deviations.max())
+        # A sweep adds up products with X before it weights them.
+        if not math.isfinite(largest * math.prod(X.shape) + self.mean.sum()):
             check_finite(X, name)
             raise ValueError(f"Input {name} has values too large to square: rescale it.")
         self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]

@@ -199,3 +199,9 @@ def test_altered_state_is_refused(name, method, problem):
     setattr(model, name, getattr(model, name)[:-1, :-1])
     with pytest.raises(ValueError, match=name):
         getattr(model, method)(X)
+
+
+def test_values_whose_sums_would_overflow_are_refused(route):
+    X = np.random.default_rng(0).normal(size=(3000, 8))
+    with pytest.raises(ValueError, match="too large"):
+        PLSRegression(3).fit(X * 1e306, X[:, :2])
