@@ -124,7 +124,7 @@ class Spectrum:
         reach = REACH[8] if self.Z.dtype == np.float64 else far
         times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
         width = self.narrow if self.size <= CACHED_SIZE else BLOCK
-        operator = Operator(times, seconds, self.data.tolerance, reach, width)
+        operator = Operator(times, seconds * width / BLOCK, self.data.tolerance, reach, width)
         # An entry's error is relative to its own two lines, however long the others are, and a
         # line that the pairs found account for can blur no later one.
         lengths = square.diagonal()
