@@ -84,6 +84,9 @@ def label_codes(labels: Any, n_rows: int, name: str = "y") -> tuple[Array, Array
         return _object_codes(values.tolist(), name)
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise ValueError(f"Input {name} contains NaN or infinity: every sample needs a label.")
+    if values.dtype.kind == "i" and n_rows and 0 <= values.min() <= values.max() < n_rows:
+        present = np.bincount(values) > 0  # Counting is many times quicker than sorting.
+        return present.nonzero()[0].astype(values.dtype), (present.cumsum() - 1).take(values)
     return np.unique(values, return_inverse=True)
 
 

@@ -64,6 +64,7 @@ def _reductions(X: Any) -> None:
         projection := fastdr.AchlioptasProjection(8),
     ):
         reducer.fit(X, y).transform(X)
+    projection.transform(X[:1])
     _ = projection.components_  # Drawn on demand.
     if not sparse.issparse(X):
         fastdr.PLSRegression().fit(X, X[:, :2]).predict(X)

@@ -71,7 +71,9 @@ class Estimator(BaseEstimator):
                 ensure_all_finite=False,
                 ensure_min_samples=min_samples,
             )
-        elif values is not X or "feature_names_in_" in vars(self):
+        elif values is not X:
+            self._check_columns(X, reset)
+        elif "feature_names_in_" in vars(self):
             validate_data(self, X, reset=reset, skip_check_array=True)
         elif reset:
             self.n_features_in_ = X.shape[1]
@@ -82,6 +84,15 @@ class Estimator(BaseEstimator):
         if finite:
             check_finite(values, allow_nan=finite == "allow-nan")
         return values if is_sparse(values) else frozen(values)
+
+    def _check_columns(self, frame: Any, reset: bool) -> None:
+        """Record or check a frame's names. scikit-learn's own way outlasts a small fit."""
+        names = np.array(frame.columns, object)
+        plain = frame.columns.is_unique and set(map(type, names)) == {str}
+        if plain and reset:
+            self.feature_names_in_, self.n_features_in_ = names, len(names)
+        elif not (plain and np.array_equal(names, vars(self).get("feature_names_in_", ()))):
+            validate_data(self, frame, reset=reset, skip_check_array=True)
 
     def _fitted_array(self, name: str, *shape: int | None) -> Array:
         """A fitted attribute on its way to a kernel, refused if altered to another shape."""
@@ -102,7 +113,7 @@ def _is_dense_pandas(X: Any) -> bool:
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(X, pandas.DataFrame) or not X.shape[1]:
         return False
-    return isinstance(X.iloc[:0, 0].dtype, np.dtype)
+    return isinstance(next(X.items())[1].dtype, np.dtype)
 
 
 class DropIn(Estimator):

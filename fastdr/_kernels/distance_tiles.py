@@ -64,6 +64,7 @@ def _transpose(X: Array, point: int, block: int, columns: int, panel: Array) -> 
         rows = row_offsets(point + half, len(X), X.shape[1])
         for column in range(0, columns, PAIRS):
             square = vec.load_first(X, vec.offsets(rows, block + column), PAIRS, columns - column)
+            vec.prefetch(X, vec.offsets(rows, block + BLOCK + column))
             across = vec.strided(column * PANEL + half, PANEL, PAIRS)
             vec.store(panel, across, vec.transpose(vec.cast(square, panel)))
 
@@ -79,13 +80,14 @@ def _partial_sums(
     lower_rows = vec.clamped(vec.offsets(upper_rows, _HALF * width), last)
     for lane in range(min(LANES, columns + 1)):
         upper = lower = vec.zeros(panel, PANEL, _HALF)
-        column = lane
+        column, next_query = lane, (query + PAIRS + lane) * width + block
         while column < columns:
             x = vec.load(panel, column * PANEL, PANEL)
             q = vec.broadcast(Q, vec.offsets(upper_rows, column), PANEL)
             upper = add_gaps(upper, x - q, metric)
             q = vec.broadcast(Q, vec.offsets(lower_rows, column), PANEL)
             lower = add_gaps(lower, x - q, metric)
+            vec.prefetch(Q, next_query + column)
             column += LANES
         tile = vec.stack((upper, lower))
         vec.store(partials, vec.strided(lane * PAIRS * PANEL, PANEL, PAIRS), tile)
