@@ -1,21 +1,14 @@
 """Checks and conversions of users' input, free of scikit-learn."""
 
-import math
-import sys
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.blocks import largest_magnitude
+from fastdr._algorithms.values import is_sparse
 from fastdr._machine.memory import Array, frozen
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-
-
-def is_sparse(X: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(X)
 
 
 def as_matrix(X: Any, name: str = "X") -> Array:
@@ -42,19 +35,6 @@ def _as_floats(X: Any, name: str) -> Array:
         return values.astype(np.float32 if single else np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a table of real numbers: {error}") from None
-
-
-def check_finite(X: Any, name: str = "X", *, allow_nan: bool = False) -> float:
-    """Refuse infinity and NaN in a dense or sparse float array. Returns the largest magnitude."""
-    values = X.data if is_sparse(X) else X
-    largest = largest_magnitude(values) if values.size else 0.0
-    if math.isnan(largest):
-        if not allow_nan:
-            raise ValueError(f"Input {name} contains NaN: impute or drop the missing values.")
-        largest = max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None))
-    if math.isinf(largest):
-        raise ValueError(f"Input {name} contains infinity.")
-    return largest
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:

@@ -8,8 +8,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastdr._algorithms.blocks import contiguous_rows
-from fastdr._algorithms.encoding import binarised, logged, typical_values
-from fastdr._algorithms.scaling import range_scaling, scaled, z_scaling
+from fastdr._algorithms.folds.encoding import binarised, logged, typical_values
+from fastdr._algorithms.folds.scaling import range_scaling, scaled, z_scaling
 from fastdr._estimators.base import Estimator
 from fastdr._estimators.columns import as_frame, as_numbers, binarised_names, find_levels
 from fastdr._machine.memory import Array

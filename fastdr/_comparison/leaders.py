@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fastdr._algorithms.encoding import sources
-from fastdr._algorithms.info_gain import ranking
-from fastdr._algorithms.pls import class_responses, simpls
-from fastdr._algorithms.products import Centred
+from fastdr._algorithms.folds.encoding import sources
+from fastdr._algorithms.gain.scores import ranking
+from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.pls.simpls import class_responses, simpls
 from fastdr._comparison.features import Fold, Shared, linear_axes
 from fastdr._comparison.scoring import DECIMALS
 from fastdr._comparison.study import Study, parts

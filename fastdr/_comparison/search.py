@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from fastdr._algorithms import achlioptas
-from fastdr._algorithms.nested import majority_votes, nested_neighbors
-from fastdr._algorithms.scaling import range_scaling, scaled
+from fastdr._algorithms.folds.nested import majority_votes, nested_neighbors
+from fastdr._algorithms.folds.scaling import range_scaling, scaled
+from fastdr._algorithms.projection import achlioptas
 from fastdr._comparison.features import Fold, Shared, nested_tables
 from fastdr._comparison.folds import Split
 from fastdr._comparison.study import Study, parts

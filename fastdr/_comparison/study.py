@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastdr._algorithms.encoding import sources
+from fastdr._algorithms.folds.encoding import sources
 from fastdr._comparison.folds import Repeat, dealt_folds, given_folds, shuffled_labels
 from fastdr._estimators.columns import Levels
 from fastdr._machine.memory import Array

@@ -8,11 +8,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fastdr._algorithms.achlioptas import project_quickly, project_sparse, scale, signs
+from fastdr._algorithms.projection.achlioptas import project_quickly, project_sparse, scale, signs
+from fastdr._algorithms.values import check_finite, is_sparse
 from fastdr._estimators.base import Estimator
 from fastdr._estimators.projection_size import projection_size
 from fastdr._machine.memory import Array, frozen, require_memory
-from fastdr._validation import check_count, check_finite, is_sparse
+from fastdr._validation import check_count
 
 SPARSE_FORMATS = ("csr", "csc")
 

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fastdr
-from fastdr._algorithms.sparse_structure import check_structure
+from fastdr._algorithms.values import check_finite, check_structure, is_sparse
 from fastdr._machine.memory import Array, frozen
-from fastdr._validation import FLOATS, check_finite, is_sparse
+from fastdr._validation import FLOATS
 
 log = logging.getLogger("fastdr")
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from sklearn.utils import Tags
 
-from fastdr._algorithms.class_conditional import class_conditional
+from fastdr._algorithms.factors.class_conditional import class_conditional
 from fastdr._estimators.linear_components import LinearComponents, check_number, check_size
 from fastdr._machine.memory import Array
 from fastdr._validation import check_choice, check_count, class_codes

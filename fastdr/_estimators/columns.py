@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fastdr._algorithms.blocks import contiguous_rows
+from fastdr._algorithms.values import check_finite
 from fastdr._categories import numbered
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix, check_finite
+from fastdr._validation import as_matrix
 
 Levels = dict[int, Array]
 

@@ -8,12 +8,13 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastdr._algorithms.info_gain import Scores, bin_numbers, column_scores, ranking
-from fastdr._algorithms.sorted_blocks import is_integer_matrix
+from fastdr._algorithms.gain.scores import Scores, bin_numbers, column_scores, ranking
+from fastdr._algorithms.gain.sorted_blocks import is_integer_matrix
+from fastdr._algorithms.values import check_finite
 from fastdr._categories import Levels, find_categories, numbered
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import FLOATS, check_count, check_finite, class_codes
+from fastdr._validation import FLOATS, check_count, class_codes
 
 
 class _ColumnScorer(TransformerMixin, Estimator):

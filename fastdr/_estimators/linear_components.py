@@ -9,11 +9,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fastdr._algorithms.moments import column_moments, reciprocals
-from fastdr._algorithms.products import Centred
+from fastdr._algorithms.linear.moments import column_moments, reciprocals
+from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.values import check_finite
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count, check_finite
+from fastdr._validation import check_count
 
 
 class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):

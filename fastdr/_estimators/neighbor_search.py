@@ -8,11 +8,12 @@ from sklearn import neighbors
 from sklearn.base import BaseEstimator
 
 from fastdr._algorithms.blocks import contiguous_rows
-from fastdr._algorithms.neighbors import Index
+from fastdr._algorithms.neighbors.search import Index
+from fastdr._algorithms.values import check_finite, is_sparse
 from fastdr._estimators import sklearn_private as private
 from fastdr._estimators.base import DropIn, unless_handed_back
 from fastdr._machine.memory import Array, fits_in_memory
-from fastdr._validation import as_matrix, check_finite, is_sparse
+from fastdr._validation import as_matrix
 
 _FAST_METRICS = {
     "euclidean": "euclidean",
@@ -30,7 +31,7 @@ class NeighborSearch(DropIn):
     n_samples_fit_: int
 
     def _fit_points(self, X: Any, y: Any) -> Self:
-        private.validate_parameters_once(self)
+        private.validate_parameters(self)
         self.__dict__.pop("_packed", None)
         points = _points_of(X)
         if self._hands_back(self._lacks_fast_path(points)):

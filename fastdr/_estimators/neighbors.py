@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn import neighbors
 
+from fastdr._algorithms.values import is_sparse
 from fastdr._estimators import sklearn_private as private
 from fastdr._estimators.base import unless_handed_back
 from fastdr._estimators.neighbor_search import NeighborSearch
 from fastdr._machine.memory import Array
-from fastdr._validation import is_sparse, label_codes
+from fastdr._validation import label_codes
 
 
 class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):

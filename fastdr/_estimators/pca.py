@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn import decomposition, get_config
 
-from fastdr._algorithms.pca import Components, principal_components
-from fastdr._algorithms.products import Centred
+from fastdr._algorithms.linear.pca import Components, principal_components
+from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.values import check_finite, is_sparse
 from fastdr._estimators.base import DropIn
-from fastdr._estimators.sklearn_private import validate_parameters_once
+from fastdr._estimators.sklearn_private import validate_parameters
 from fastdr._machine.memory import Array
-from fastdr._validation import check_finite, is_sparse
 
 SPARSE_FORMATS = ("csr", "csc")
 
@@ -95,7 +95,7 @@ class PCA(DropIn, decomposition.PCA):
         return self._whitened(scores)
 
     def _slow_option(self, X: Any) -> str | None:
-        validate_parameters_once(self)
+        validate_parameters(self)
         if self.n_components == "mle":
             return 'n_components="mle"'
         if self.svd_solver == "randomized":

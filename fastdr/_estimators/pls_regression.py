@@ -10,12 +10,12 @@ from sklearn import cross_decomposition
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_consistent_length
 
-from fastdr._algorithms.pls_nipals import Nipals, nipals
-from fastdr._algorithms.products import Centred
+from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.pls.nipals import Nipals, nipals
+from fastdr._algorithms.values import check_finite, is_sparse
 from fastdr._estimators.base import DropIn, Method, unless_handed_back
-from fastdr._estimators.sklearn_private import PLS_STATE, validate_parameters_once
+from fastdr._estimators.sklearn_private import PLS_STATE, validate_parameters
 from fastdr._machine.memory import Array
-from fastdr._validation import check_finite, is_sparse
 
 SPARSE = ("csr", "csc")
 # We iterate on a targets x targets matrix. Up to this many targets that is never the slower way.
@@ -80,7 +80,7 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
     @unless_old_spelling
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to samples X and targets y, of shape (n_samples,) or (n_samples, n_targets)."""
-        validate_parameters_once(self)
+        validate_parameters(self)
         if self._hands_back(None if self.copy else "copy=False"):
             return self._sklearn.fit(X, y)
         values = self._validated(X, reset=True, accept_sparse=SPARSE, finite=False, min_samples=2)

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastdr._algorithms.correlation import correlation_matrix
-from fastdr._algorithms.simple_components import CRITERIA, LINKAGES, simple_components
+from fastdr._algorithms.factors.correlation import correlation_matrix
+from fastdr._algorithms.factors.simple_components import CRITERIA, LINKAGES, simple_components
 from fastdr._estimators.linear_components import LinearComponents, check_number, check_size
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array

@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastdr._algorithms.pls import class_responses, scores, simpls
+from fastdr._algorithms.pls.simpls import class_responses, scores, simpls
+from fastdr._algorithms.values import is_sparse
 from fastdr._estimators.base import Estimator
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix, check_choice, check_count, class_codes, is_sparse
+from fastdr._validation import as_matrix, check_choice, check_count, class_codes
 
 
 class SIMPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):

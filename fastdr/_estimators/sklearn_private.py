@@ -5,10 +5,22 @@ CI runs scikit-learn's own tests on the drop-ins, in the oldest and the newest s
 
 from typing import Any
 
+_valid_settings: set[tuple[Any, ...]] = set()
+
 
 def validate_parameters(estimator: Any) -> None:
-    """Check a drop-in's constructor arguments exactly as the original would."""
-    estimator._validate_params()
+    """Check a drop-in's constructor arguments exactly as the original would.
+
+    That is much of a tiny fit, so plain settings that have passed are remembered.
+    """
+    values = [getattr(estimator, name) for name in estimator._parameter_constraints]
+    kinds = list(map(type, values))
+    plain = set(kinds) <= {bool, int, float, str, type(None)}
+    settings = (type(estimator), *kinds, *values) if plain else ()
+    if settings not in _valid_settings:
+        estimator._validate_params()
+        if plain and len(_valid_settings) < 1000:
+            _valid_settings.add(settings)
 
 
 # Where PLSRegression keeps what its transform, inverse_transform and predict read.
@@ -45,18 +57,3 @@ def neighbor_targets(estimator: Any) -> Any:
 def set_output_count(estimator: Any, count: int) -> None:
     """Tell the inherited `get_feature_names_out` how many names to make."""
     estimator._n_features_out = count
-
-
-_valid_settings: set[tuple[Any, ...]] = set()
-
-
-def validate_parameters_once(estimator: Any) -> None:
-    """`validate_parameters` is much of a tiny fit, so plain settings that passed are remembered."""
-    values = [getattr(estimator, name) for name in estimator._parameter_constraints]
-    kinds = list(map(type, values))
-    plain = set(kinds) <= {bool, int, float, str, type(None)}
-    settings = (type(estimator), *kinds, *values) if plain else ()
-    if settings not in _valid_settings:
-        validate_parameters(estimator)
-        if plain and len(_valid_settings) < 1000:
-            _valid_settings.add(settings)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from fastdr._algorithms.correlation import correlation_matrix
-from fastdr._algorithms.moments import column_moments
-from fastdr._algorithms.varimax import varimax_rotation
-from fastdr._algorithms.whitening import square_root, whitening
+from fastdr._algorithms.factors.correlation import correlation_matrix
+from fastdr._algorithms.factors.varimax import varimax_rotation
+from fastdr._algorithms.factors.whitening import square_root, whitening
+from fastdr._algorithms.linear.moments import column_moments
+from fastdr._algorithms.values import check_finite
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix, check_finite
+from fastdr._validation import as_matrix
 
 
 class BartlettTest(NamedTuple):

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.info_gain import column_scores
-from fastdr._algorithms.sorted_blocks import is_integer_matrix
+from fastdr._algorithms.gain.scores import column_scores
+from fastdr._algorithms.gain.sorted_blocks import is_integer_matrix
+from fastdr._algorithms.values import is_sparse
 from fastdr._categories import find_categories, numbered
 from fastdr._machine.memory import Array
-from fastdr._validation import FLOATS, as_matrix, class_codes, is_sparse
+from fastdr._validation import FLOATS, as_matrix, class_codes
 
 
 def info_gain(X: Any, y: Any, *, categorical: Any = None) -> Array:

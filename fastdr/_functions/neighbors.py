@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.distances import METRICS, pairwise
-from fastdr._algorithms.neighbors import Index
+from fastdr._algorithms.neighbors.distances import METRICS, pairwise
+from fastdr._algorithms.neighbors.search import Index
+from fastdr._algorithms.values import check_finite
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix, check_choice, check_count, check_finite
+from fastdr._validation import as_matrix, check_choice, check_count
 
 
 def knn(

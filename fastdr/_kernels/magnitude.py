@@ -8,7 +8,7 @@ from fastdr._machine.memory import Array
 
 
 @kernel
-def largest_pattern(patterns: Array, start: int, stop: int) -> int:
+def largest_pattern(patterns: Array, start: int, stop: int) -> np.uint64:
     """The largest magnitude among floats viewed as unsigned integers, as such an integer.
 
     Without their sign, floats order as their bit patterns do, with NaN above infinity.

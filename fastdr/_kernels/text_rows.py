@@ -105,7 +105,7 @@ def _other_value(
 def _number(text: Array, at: int, decimal: int) -> tuple[float, int]:
     """The number that starts here, or NaN, and where it ends."""
     sign = text[at]
-    first = at + (sign == _MINUS or sign == _PLUS)
+    first = at + ((sign == _MINUS) | (sign == _PLUS))
     digits, at = _digits(text, first, np.uint64(0))
     n_digits, power = at - first, 0
     if text[at] == decimal:

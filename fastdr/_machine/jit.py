@@ -5,10 +5,12 @@ The caller passes scratch space and outputs. Nothing is compiled with fastmath, 
 order in which they are written and NaN keeps its meaning; speed comes from explicit vectors.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core.compiler_lock import global_compiler_lock
 
 from fastdr._machine.cache import KernelCache
 
@@ -27,3 +29,12 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A step of a kernel. Constant arguments stay constant, so they may be lane or row counts."""
     return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would wait for this lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import fastdr
-from fastdr._algorithms.encoding import logged
+from fastdr._algorithms.folds.encoding import logged
 from fastdr._comparison.result import Comparison
 from fastdr._estimators.columns import as_numbers, find_levels
 from fastdr._files.result import Table

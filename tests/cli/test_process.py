@@ -82,11 +82,11 @@ from fastdr._machine import threads
 from fastdr._machine.cache import KernelCache
 threads._allowed_threads = lambda: 2
 assert main(["info", "--compile"]) == 0
-modules = [f"_algorithms.{found.name}" for found in pkgutil.iter_modules(algorithms.__path__)]
+modules = [one.name for one in pkgutil.walk_packages(algorithms.__path__, "fastdr._algorithms.")]
 kernels = {
     value
-    for module in [*modules, "_kernels.text_rows"]
-    for value in vars(importlib.import_module(f"fastdr.{module}")).values()
+    for module in [*modules, "fastdr._kernels.text_rows"]
+    for value in vars(importlib.import_module(module)).values()
     if isinstance(getattr(value, "_cache", None), KernelCache)
 }
 assert len(kernels) > 30

@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import fastdr
 from benchmarks import plain_study
 from benchmarks.problems import MICROARRAYS
-from fastdr._algorithms import nested
+from fastdr._algorithms.folds import nested
 from fastdr._comparison import features
 
 METHODS = ("raw", "pca", "pls", "ig", "rp", "parametric", "nonparametric")

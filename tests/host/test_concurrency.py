@@ -49,6 +49,25 @@ def test_child_processes_while_another_thread_is_inside_fastdr(run, method):
     assert run(script, PYTHONPATH=ROOT) == ["same"]
 
 
+@posix
+def test_a_fork_while_another_thread_compiles(run, tmp_path):
+    script = """
+        import logging, os, signal, threading, fastdr
+
+        compiling, log = threading.Event(), logging.getLogger("fastdr.compile")
+        log.setLevel(logging.INFO)
+        log.addFilter(lambda record: compiling.set())
+        threading.Thread(target=fastdr.pairwise_distances, args=([[0.0]],)).start()
+        compiling.wait()
+        if not os.fork():
+            signal.alarm(100)
+            print(fastdr.pairwise_distances([[0, 0]], [[3, 4]])[0, 0], flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run(script, NUMBA_CACHE_DIR=tmp_path / "empty") == ["5.0"]
+
+
 def test_joblib_workers_do_not_oversubscribe():
     counts = joblib.Parallel(2)(joblib.delayed(pool.thread_count)() for _ in range(2))
     assert max(counts) <= max(1, joblib.cpu_count() // 2)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 
 import fastdr
-from fastdr._algorithms import sorted_blocks
+from fastdr._algorithms.gain import sorted_blocks
 
 # Round the vector widths, and the powers of two at which a key gives up another bit.
 ROW_COUNTS = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 100, 129, 513]

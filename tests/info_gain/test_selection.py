@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import fastdr
-from fastdr._algorithms import sorted_blocks
-from fastdr._algorithms.info_gain import SortedColumns
+from fastdr._algorithms.gain import sorted_blocks
+from fastdr._algorithms.gain.scores import SortedColumns
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastdr._algorithms import neighbors, screening
+from fastdr._algorithms.neighbors import screening, search
 from fastdr._machine.memory import frozen
 from tests.neighbors import plain
 
@@ -130,7 +130,7 @@ def test_a_blunt_screen_widens_and_a_sharp_one_does_not():
     rng = np.random.default_rng(0)
     for kind, screens in (("normal", True), ("far clusters", False)):
         X = frozen(KINDS[kind](rng, (6000, 20)))
-        index = neighbors.Index(X, "euclidean", float(abs(X).max()))
+        index = search.Index(X, "euclidean", float(abs(X).max()))
         start = index._precision.level
         found = index.nearest(X[:600], 5)
         plain.assert_nearest(found[0][::50], found[1][::50], X[:600:50], X)

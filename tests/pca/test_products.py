@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from fastdr._algorithms import dense_products
-from fastdr._algorithms.moments import column_means, column_moments
-from fastdr._algorithms.products import Centred
+from fastdr._algorithms.linear import dense_products
+from fastdr._algorithms.linear.moments import column_means, column_moments
+from fastdr._algorithms.linear.products import Centred
 
 
 def in_records(X):

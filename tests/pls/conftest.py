@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from fastdr._algorithms import pls_routes
+from fastdr._algorithms.pls import routes
 
 LAYOUTS = {
     "C": np.ascontiguousarray,
@@ -22,7 +22,7 @@ def arrange(request):
 @pytest.fixture(params=["squared", "sweeps"])
 def route(request, monkeypatch):
     """Run a test with X squared wherever that is accurate, and again with sweeps alone."""
-    monkeypatch.setattr(pls_routes, "SIDE_PER_SWEEP", 10**6 if request.param == "squared" else 0)
+    monkeypatch.setattr(routes, "SIDE_PER_SWEEP", 10**6 if request.param == "squared" else 0)
     return request.param
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastdr._kernels.pls_sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
+from fastdr._kernels.pls.sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
 from fastdr._machine.memory import frozen
 
 

@@ -1,8 +1,8 @@
 """Explicit vector values for kernels: `from fastdr._machine import vectors as vec`.
 
 A value has `rows` rows of `lanes` numbers, both fixed at compile time; one with several rows is a
-tile. Any lane count works on any CPU, since LLVM splits a wide row over registers. Counts must be
-constants: literals, module-level integers or the result of `lanes`.
+tile. LLVM splits a wide row over registers on any CPU, but spills one whose lanes are not a power
+of two. Counts must be constants: literals, module-level integers or the result of `lanes`.
 
 - Operators `+ - * / & | ^ << >>`, unary `-`, `abs` and comparisons work lane by lane. A scalar
   stands for every lane and a single row for every row. `tile[2]` is one row.
@@ -29,6 +29,7 @@ from fastdr._machine.vectors.arithmetic import (
     lowest_bit,
     maximum,
     minimum,
+    outer_add,
     reinterpret,
     rint,
     sqrt,
@@ -46,7 +47,6 @@ from fastdr._machine.vectors.moves import (
     offsets,
     per_word,
     prefetch,
-    repeat,
     splat,
     store,
     store_first,
@@ -74,10 +74,10 @@ __all__ = [
     "maximum",
     "minimum",
     "offsets",
+    "outer_add",
     "per_word",
     "prefetch",
     "reinterpret",
-    "repeat",
     "rint",
     "row_sums",
     "slide",

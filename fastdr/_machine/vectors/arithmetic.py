@@ -115,6 +115,24 @@ def fma(_: Any, x: Any, y: Any, addend: Any) -> Any:
 
 
 @operation
+def outer_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """Add `x[i] * y[j]` to row `j * len(x) + i` of `sums`.
+
+    Each row of `x` is used up before the next, so that it needs a register only briefly.
+    """
+
+    def emit(e: Emitter, total: Any, a: Any, b: Any) -> Any:
+        rows = e.rows(total, sums)
+        for i, left in enumerate(e.rows(a, x)):
+            for j, right in enumerate(e.rows(b, y)):
+                name, at = f"llvm.fmuladd.{suffix(left.type)}", j * x.rows + i
+                rows[at] = e.call(name, left.type, left, right, rows[at])
+        return rows
+
+    return sums, emit
+
+
+@operation
 def sqrt(_: Any, x: Any) -> Any:
     return _llvm_function("sqrt", x)
 

@@ -88,17 +88,6 @@ def clamped(_: Any, starts: Any, limit: Any) -> Any:
 
 
 @operation
-def repeat(_: Any, starts: Any, each: Any, times: Any) -> Any:
-    """A tuple of offsets with each item repeated `each` times, and the whole `times` times."""
-
-    def emit(e: Emitter, values: Any, *_: Any) -> Any:
-        items = _integers(e, values, starts)
-        return [start for start in items for _ in range(constant(each))] * constant(times)
-
-    return types.UniTuple(types.int64, len(starts) * constant(each) * constant(times)), emit
-
-
-@operation
 def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     kind = Vector(array.dtype, constant(lanes), _count(at))
 

@@ -58,7 +58,7 @@ class Emitter:
         """The inverse of `split`, for a power of two of parts."""
         while len(parts) > 1:
             both = range(2 * parts[0].type.count)
-            parts = [self.shuffle(*parts[i : i + 2], both) for i in range(0, len(parts), 2)]
+            parts = [self.shuffle(parts[i], parts[i + 1], both) for i in range(0, len(parts), 2)]
         return parts[0]
 
     def call(self, name: str, result: Any, *arguments: Any) -> Any:

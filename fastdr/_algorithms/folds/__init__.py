@@ -1,0 +1,1 @@
+"""What only the comparison needs within a fold."""

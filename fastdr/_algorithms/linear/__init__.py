@@ -1,0 +1,1 @@
+"""Centred products and moments, and PCA on top of them."""

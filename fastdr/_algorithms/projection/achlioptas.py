@@ -1,0 +1,134 @@
+"""Achlioptas's random projection. One seed gives one matrix, nested in components and features."""
+
+import math
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from fastdr._algorithms.blocks import BYTES_PER_SECOND, contiguous_rows
+from fastdr._algorithms.projection.row_blocks import for_contiguous_rows
+from fastdr._algorithms.projection.sparse_projection import rows_of
+from fastdr._kernels.projection.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._kernels.projection.achlioptas_matrix import (
+    SPARSE_TILE,
+    fill_signs,
+    project_sparse_rows,
+)
+from fastdr._kernels.projection.achlioptas_thin import GROUP, multiply_columns, multiply_rows
+from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import spread
+
+# Drawing costs about as much as one panel, and tabulating as TABLE_COST components. One kernel call
+# takes enough of each to make both negligible, and few enough that its sums stay in the cache.
+PANELS = 64
+MAX_COMPONENTS = 1024
+TABLE_COST = 25
+# With few components a call takes more panels, up to this many sums, or Python would set the pace.
+MIN_SUMS = 1 << 16
+# For guessing at times: one entry of the matrix, applied to one panel or drawn.
+ENTRY_SECONDS = 6e-11
+# Up to this many rows or components, multiplying by a stored matrix is quicker than tabulating.
+# Twice as many components pay along contiguous columns, and twice again if features are as few.
+THIN = 4
+# The largest matrix that is kept between calls, at a byte per entry.
+STORED_ENTRIES = 1 << 22
+
+
+def scale(n_components: int) -> float:
+    """The factor that keeps squared distances right on average."""
+    return math.sqrt(3 / n_components)
+
+
+def signs(seed: int, n_components: int, n_features: int) -> Array:
+    """The matrix of +1, 0 and -1 as int8, a row per component."""
+    matrix = np.empty((n_components, n_features), np.int8)
+    spread(
+        lambda start, stop: fill_signs(np.uint64(seed), start, stop, matrix),
+        n_components,
+        matrix.size * ENTRY_SECONDS,
+    )
+    return matrix
+
+
+def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Array:
+    """`factor * X @ signs(seed, n_components, n_features).T`, in X's float type.
+
+    No bit of a sum depends on the other rows, the number of components, the layout or the CPU.
+    A row that holds NaN or infinity has NaN as its first component.
+    """
+    out = _output(X, n_components)
+
+    def fill(block: Array, rows: slice) -> None:
+        _project_contiguous(block, np.uint64(seed), factor, out[rows])
+
+    for_contiguous_rows(fill, X, X.dtype)
+    return out
+
+
+def _output(X: Any, n_components: int) -> Array:
+    require_memory(X.shape[0] * n_components * X.dtype.itemsize, "The projected data")
+    return np.empty((X.shape[0], n_components), X.dtype)
+
+
+def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) -> None:
+    (n_rows, n_components), lanes = out.shape, VECTOR_BYTES // X.itemsize
+    transposed = X.flags.f_contiguous and n_rows > 1
+    values = frozen(X.T if transposed else X)
+    step = max(PANELS, MIN_SUMS // (n_components + lanes) // lanes) * lanes
+
+    def fill(top: int, bottom: int, left: int, right: int) -> None:
+        height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
+        scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
+        lists = np.empty(width * LIST_ROOM, np.uint16)
+        for row in range(top, bottom, step):
+            for first in range(left, right, MAX_COMPONENTS):
+                ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
+                project_rows(values, transposed, seed, factor, *ranges, scratch, lists, out)
+
+    n_panels = -(-n_rows // lanes)
+    seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
+    # Threads that share out the components each tabulate everything; otherwise each draws it all.
+    if n_panels <= PANELS and n_panels * TABLE_COST < n_components:
+        spread(lambda left, right: fill(0, n_rows, left, right), n_components, seconds)
+    else:
+        spread(lambda top, bottom: fill(top, bottom, 0, n_components), n_rows, seconds, lanes)
+
+
+def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
+    """`project` to rounding, sooner if the result is thin. Bad rows start with NaN or infinity."""
+    n_rows, n_features = X.shape
+    by_column = X.flags.f_contiguous and n_rows >= VECTOR_BYTES  # Shorter columns idle lanes.
+    most = 2 * THIN if by_column else THIN
+    most *= 2 if n_features <= 2 * most else 1
+    few_components = n_components <= most and (by_column or X.flags.c_contiguous)
+    few_rows = n_rows <= THIN and not X.flags.fnc
+    if n_components * n_features > STORED_ENTRIES or not (few_components or few_rows):
+        return project(X, seed, n_components, factor)
+    matrix, out = _stored_signs(seed, n_components, n_features), _output(X, n_components)
+    if few_components:
+        out = out.reshape(n_components, n_rows).T
+        multiply, values = (multiply_columns, X.T) if by_column else (multiply_rows, X)
+        task, size = partial(multiply, matrix, frozen(values), factor, out.T), n_rows
+    else:
+        task, size = partial(multiply_rows, contiguous_rows(X), matrix, factor, out), n_components
+    row_bytes = n_features * X.itemsize + (0 if by_column else 2 * VECTOR_BYTES)
+    spread(task, size, out.size * row_bytes / BYTES_PER_SECOND / THIN, GROUP)
+    return out
+
+
+@lru_cache(maxsize=4)
+def _stored_signs(seed: int, n_components: int, n_features: int) -> Array:
+    return frozen(signs(seed, n_components, n_features))
+
+
+def project_sparse(X: Any, seed: int, n_components: int, factor: float = 1.0) -> Array:
+    """`project` for a CSR matrix, in time proportional to its stored entries."""
+    out, rows = _output(X, n_components), rows_of(X)
+    spread(
+        lambda start, stop: project_sparse_rows(rows, np.uint64(seed), factor, start, stop, out),
+        len(out),
+        (len(X.data) + len(out)) * (n_components + SPARSE_TILE) * ENTRY_SECONDS,
+    )
+    return out

@@ -1,0 +1,106 @@
+"""Sums, sums of squares and largest magnitudes of centred, weighted columns, in float64.
+
+Results are added to the three rows of `out`, which has a column for each of the data's.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastdr._kernels.linear.compressed import Compressed
+from fastdr._kernels.linear.panels import Source
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import Array
+
+# Rows read side by side: few enough for the CPU to prefetch each.
+STREAMS = 8
+# How many values ahead to prefetch when reading a single stream.
+AHEAD = 512
+# Gathering up to this many columns is quicker than reading rows that fill so few lanes.
+GATHERED = 3
+
+
+@inline
+def _read(values: Array, at: int, stride: int, count: int, ahead: int, out: Array) -> Any:
+    """Two registers of values, of which the first `count` are meant."""
+    side = vec.lanes(out, 2)
+    if stride != 1:
+        places = vec.minimum(vec.iota(at, side), count - 1) * stride + at
+        return vec.cast(vec.gather(values, places), out)
+    vec.prefetch(values, vec.strided(at + ahead, side // 2, 2))
+    if count < side:
+        return vec.cast(vec.load_first(values, at, side, count), out)
+    return vec.cast(vec.load(values, at, side), out)
+
+
+@inline
+def centred_run(source: Source, column: int, row: int, count: int, like: Array) -> Any:
+    """Two registers of a column from `row` on, centred and weighted, with zeros past `count`."""
+    values, origin, column_stride, row_stride, centre, weights, _ = source
+    at = origin + row * row_stride + column * column_stride
+    run = (_read(values, at, row_stride, count, AHEAD, like) - centre[column]) * weights[column]
+    return vec.where(vec.iota(like, vec.lanes(like, 2)) < count, run, 0)
+
+
+@inline
+def _including(moments: Any, values: Any) -> Any:
+    squares = vec.fma(values, values, moments[1])
+    return vec.stack((moments[0] + values, squares, vec.maximum(moments[2], abs(values))))
+
+
+@kernel
+def add_moments(source: Source, span: tuple[int, ...], out: Array) -> None:
+    """For columns `span[:2]` and rows `span[2:]`, reading along the closer axis in memory."""
+    values, origin, column_stride, row_stride, centre, weights, _ = source
+    first, last, start, stop = span
+    side = vec.lanes(out, 2)
+    if abs(column_stride) < abs(row_stride) and last - first > GATHERED:
+        whole_rows = row_stride == last - first
+        for top in range(start, stop, STREAMS):
+            for column in range(first, last, side):
+                places, count = vec.strided(column, out.shape[1], 3), last - column
+                middle = vec.load_first(centre, column, side, count)
+                weight = vec.load_first(weights, column, side, count)
+                moments = vec.load_first(out, places, side, count)
+                # The next rows are asked for in the order in which they lie, not that of use.
+                later = origin + (top + STREAMS) * row_stride + first + (column - first) * STREAMS
+                for row in range(top, min(top + STREAMS, stop)):
+                    at = origin + row * row_stride + column * column_stride
+                    ahead = later + (row - top) * side - at if whole_rows else STREAMS * row_stride
+                    read = _read(values, at, column_stride, count, ahead, out)
+                    moments = _including(moments, (read - middle) * weight)
+                vec.store_first(out, places, moments, count)
+        return
+    for column in range(first, last):
+        moments = vec.zeros(out, side, 3)
+        for row in range(start, stop, side):
+            moments = _including(moments, centred_run(source, column, row, stop - row, out))
+        out[0, column] += vec.total(moments[0])
+        out[1, column] += vec.total(moments[1])
+        out[2, column] = max(out[2, column], vec.largest(moments[2]))
+
+
+@kernel
+def add_stored_moments(
+    matrix: Compressed,
+    start: int,
+    stop: int,
+    by_row: bool,
+    centre: Array,
+    weights: Array,
+    out: Array,
+) -> None:
+    """For the stored values of some rows. `out` is transposed, with their counts in column 3.
+
+    `by_row` says that the matrix is transposed too.
+    """
+    data, indices, indptr = matrix
+    for row in range(start, stop):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            line = np.uint64(row if by_row else indices[at])
+            value = (data[at] - centre[line]) * weights[line]
+            out[line, 0] += value
+            out[line, 1] += value * value
+            out[line, 2] = max(out[line, 2], abs(value))
+            out[line, 3] += 1
