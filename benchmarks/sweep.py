@@ -17,7 +17,12 @@ def sweep(module, rng, n_cases, max_cells):
         interface = str(rng.choice(list(module.INTERFACES)))
         if contest := module.INTERFACES[interface](problem):
             n_cases -= 1
-            yield f"{interface}: {problem}", race(contest, budget=0.03)
+            try:
+                timing = race(contest, budget=0.03)
+            except AssertionError as error:
+                error.add_note(f"{interface}: {problem!r}")
+                raise
+            yield f"{interface}: {problem}", timing
 
 
 def main():

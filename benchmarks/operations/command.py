@@ -93,6 +93,8 @@ def command(problem):
     X, y = problem.X, problem.y
     if X.size * len(X) > MOST_PRODUCTS or np.bincount(y).min() < N_FOLDS or not np.ptp(X, 0).any():
         return None
+    if len(np.unique(X, axis=0)) < len(X):  # The peer orders equal distances at will.
+        return None
     sizes, ks = sorted({1, problem.n_components}), sorted({1, problem.n_neighbors})
     folder = TemporaryDirectory()  # Lasts as long as the calls below.
     problem.frame(X).assign(label=y).to_csv(Path(folder.name, "table.csv"), index=False)

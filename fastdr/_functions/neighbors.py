@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.neighbors.distances import METRICS, pairwise
+from fastdr._algorithms.neighbors.distances import METRICS
+from fastdr._algorithms.neighbors.pairwise import pairwise
 from fastdr._algorithms.neighbors.search import Index
 from fastdr._algorithms.values import check_finite
 from fastdr._machine.memory import Array

@@ -77,10 +77,16 @@ def test_pairwise_distances(threads, small_blocks, metric, shape):
 
 @pytest.mark.parametrize("n_threads", [1, 3])
 @pytest.mark.parametrize("shape", [(450, 53), (67, 300), (1301, 17)])
-def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape):
+@pytest.mark.parametrize("order", "CF")
+def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape, order):
     threads(n_threads)
-    rows = rng.normal(size=shape)
+    rows = np.asarray(rng.normal(size=shape), order=order)
     assert_array_equal(fastdr.pairwise_distances(rows), fastdr.pairwise_distances(rows, rows + 0))
+
+
+def test_many_rows_against_a_few():
+    rows = rng.normal(size=(1000, 3))
+    assert_allclose(fastdr.pairwise_distances(rows, rows[:3]), cdist(rows, rows[:3]))
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-170, 0), (1e200, 0)])

@@ -1,4 +1,4 @@
-"""Metrics, and the full matrix of distances."""
+"""Metrics, and measuring every pair of a block."""
 
 import math
 
@@ -19,7 +19,7 @@ from fastdr._kernels.neighbors.distances import (
     distance_rows,
     unit_rows,
 )
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import map_tasks, spread
 
 METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "correlation": COSINE}
@@ -28,9 +28,6 @@ METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "co
 _FEW_QUERIES = 4
 # Queries are converted to float64 a strip at a time, which then stays in the cache.
 _STRIP_CELLS = 1 << 16
-# Narrower rows are measured again sooner than a distance is written down a column, and smaller
-# tables sooner than they are cut into strips.
-_MIRRORED_WIDTH, _MIRRORED_CELLS = 16, 20_000
 
 
 class Metric:
@@ -44,11 +41,15 @@ class Metric:
         if self.code != COSINE and (0 < largest < 1e-100 or largest > self.limit):
             self.exponent = math.frexp(1e100)[1] - math.frexp(largest)[1]
             self.limit = largest
+        self._copies = self.code == COSINE or self.exponent != 0
+
+    def reads_in_place(self, X: Array) -> bool:
+        """Whether X goes to the kernels as it is, as points or as queries."""
+        return not self._copies and X.flags.c_contiguous and X.itemsize == 8
 
     def block_length(self, X: Array) -> int:
         """How many rows to prepare at a time."""
-        copied = self.code == COSINE or self.exponent != 0
-        return max(1, BLOCK_BYTES // (X.shape[1] * (X.itemsize + 8 * copied)))
+        return max(1, BLOCK_BYTES // (X.shape[1] * (X.itemsize + 8 * self._copies)))
 
     def prepare(self, X: Array, start: int, length: int) -> Array:
         rows = contiguous_rows(X, start, start + length)
@@ -65,22 +66,6 @@ class Metric:
 def direct_seconds(width: int, n_queries: int) -> float:
     """About how long one thread takes to fetch a point and measure it against the queries."""
     return (n_queries + 3) * (4e-10 + width * 1.8e-11)
-
-
-def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
-    """The distance from each row of X to each row of Y. `largest` is their largest magnitude."""
-    measured = Metric(metric, X.shape[1], largest)
-    dtype = np.result_type(X, Y)
-    require_memory(len(X) * len(Y) * dtype.itemsize, f"A {len(X):,} x {len(Y):,} distance matrix")
-    out = np.empty((len(X), len(Y)), dtype)
-    mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size > _MIRRORED_CELLS
-    height, width = measured.block_length(X), measured.block_length(Y)
-    for column in range(0, len(Y), width):
-        points = measured.prepare(Y, column, width)
-        for row in range(0, column + 1 if mirrored else len(X), height):
-            queries = points if X is Y and row == column else measured.prepare(X, row, height)
-            fill_distances(points, queries, measured.code, out, row, column, mirrored)
-    return measured.from_kernel(out)
 
 
 def fill_distances(

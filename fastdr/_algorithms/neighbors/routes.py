@@ -61,7 +61,7 @@ class KDTree:
     """Prune by space, which pays in few dimensions."""
 
     MAX_WIDTH = LANES
-    _LEAF_POINTS = 4 * PAIRS
+    _LEAF_POINTS = 64
     # A subtree this large is built without leaving the cache, or keeping Ctrl-C waiting.
     _SUBTREE_POINTS = 1 << 17
 
