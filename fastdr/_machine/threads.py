@@ -99,6 +99,9 @@ def accumulate(
 
     Each state gets a fixed run of blocks, so that sums round the same way on every run.
     """
+    if seconds < INLINE_SECONDS:
+        task(only := new_state(), 0, size)
+        return [only]
     n_threads = thread_count(seconds)
     blocks = _blocks(size, seconds, multiple, n_threads)
     share = -(-len(blocks) // n_threads)
