@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fastdr._kernels.magnitude import largest_pattern
 from fastdr._kernels.transpose import SIDE, transpose
@@ -11,6 +12,7 @@ from fastdr._machine.threads import spread
 
 # What one thread reads from main memory, for guessing at times.
 BYTES_PER_SECOND = 3e10
+_FRESH_BYTES_PER_SECOND = 3e9
 # Copies of this size stay within the memory budget and amortise a call.
 BLOCK_BYTES = 1 << 24
 # NumPy copies this much in the time that it takes to call a kernel.
@@ -32,6 +34,14 @@ def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:
 
     spread(copy, len(rows), 3 * rows.nbytes / BYTES_PER_SECOND, SIDE)
     return frozen(out)
+
+
+def copied(X: Array, dtype: DTypeLike) -> Array:
+    """A C-ordered copy, made in blocks: touching fresh memory is slow enough to delay Ctrl-C."""
+    out = np.empty(X.shape, dtype)
+    seconds = out.nbytes / _FRESH_BYTES_PER_SECOND
+    spread(lambda start, stop: np.copyto(out[start:stop], X[start:stop]), len(X), seconds)
+    return out
 
 
 def row_blocks(X: Array, n_bytes: int = BLOCK_BYTES) -> Iterator[tuple[int, Array]]:

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from fastdr._algorithms.blocks import copied
 from fastdr._algorithms.folds.nested import majority_votes, nested_neighbors
 from fastdr._algorithms.folds.scaling import range_scaling, scaled
 from fastdr._algorithms.projection import achlioptas
@@ -64,7 +65,7 @@ class _RepeatSearch:
         cells = np.prod(shape, dtype=float) * len(study.repeats)
         require_memory(cells * (1 + n_counts), f"Keeping the predictions of {method!r}")
         return Outcome(
-            np.full(shape, -1, np.min_scalar_type(-n_classes)),
+            copied(np.broadcast_to(np.int8(-1), shape), np.min_scalar_type(-n_classes)),
             np.zeros((*shape, n_counts), np.min_scalar_type(study.ks[-1])),
             np.ones(shape[2], bool),
         )

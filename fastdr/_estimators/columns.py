@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastdr._algorithms.blocks import contiguous_rows
+from fastdr._algorithms.blocks import contiguous_rows, copied
 from fastdr._algorithms.values import check_finite
 from fastdr._categories import numbered
 from fastdr._machine.memory import Array
@@ -48,7 +48,8 @@ def as_numbers(X: Any, levels: Levels, copy: bool = False) -> Array:
     """C-ordered float64 with NaN for missing, a level's position for a level and -1 for others."""
     given = numbered(X, levels, unknown=-1) if levels else as_matrix(X)
     values = contiguous_rows(given)
-    values = values.astype(np.float64, copy=copy and np.may_share_memory(values, given))
+    if values.dtype != np.float64 or (copy and np.may_share_memory(values, given)):
+        values = copied(values, np.float64)
     check_finite(as_matrix(values), allow_nan=True)
     return values
 

@@ -11,6 +11,8 @@ from fastdr._machine.memory import Array, require_memory
 _MIRRORED_WIDTH, _MIRRORED_CELLS = 16, 20_000
 # Swapping the tables costs a copy, which this many rows repay.
 _SWAPPED_ROWS = 400
+# Touching fresh memory is slow, and keeps Ctrl-C waiting, so a block spans few rows of the result.
+_FRESH_BYTES, _LEAST_ROWS = 1 << 27, 256
 
 
 def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
@@ -24,6 +26,8 @@ def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
     height, width = measured.block_length(X), measured.block_length(Y)
     if measured.reads_in_place(X) and measured.reads_in_place(Y):
         height = width = max(len(X), len(Y))
+    height = min(height, max(_LEAST_ROWS, _FRESH_BYTES // out.strides[0]))
+    width = height if X is Y else width
     for column in range(0, len(Y), width):
         points = measured.prepare(Y, column, width)
         for row in range(0, column + 1 if mirrored else len(X), height):
