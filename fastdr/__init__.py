@@ -1,7 +1,40 @@
 """Fast, exact dimensionality reduction and nearest-neighbour classification."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
+    from fastdr import datasets as datasets
+    from fastdr import plots as plots
+    from fastdr import stages as stages
+    from fastdr._comparison.classifier import ReducedKNNCV as ReducedKNNCV
+    from fastdr._comparison.compare import compare as compare
+    from fastdr._comparison.result import Comparison as Comparison
+    from fastdr._estimators.accelerate import accelerate as accelerate
+    from fastdr._estimators.achlioptas import AchlioptasProjection as AchlioptasProjection
+    from fastdr._estimators.class_conditional import (
+        ClassConditionalProjection as ClassConditionalProjection,
+    )
+    from fastdr._estimators.correlation_pca import CorrelationPCA as CorrelationPCA
+    from fastdr._estimators.info_gain import InfoGainSelector as InfoGainSelector
+    from fastdr._estimators.info_gain import MDLDiscretizer as MDLDiscretizer
+    from fastdr._estimators.neighbors import KNeighborsClassifier as KNeighborsClassifier
+    from fastdr._estimators.neighbors import KNeighborsRegressor as KNeighborsRegressor
+    from fastdr._estimators.neighbors import NearestNeighbors as NearestNeighbors
+    from fastdr._estimators.pca import PCA as PCA
+    from fastdr._estimators.pls_regression import PLSRegression as PLSRegression
+    from fastdr._estimators.simple_components import SimpleComponents as SimpleComponents
+    from fastdr._estimators.simpls import SIMPLS as SIMPLS
+    from fastdr._estimators.sparse_projection import (
+        SparseRandomProjection as SparseRandomProjection,
+    )
+    from fastdr._files.table import read_table as read_table
+    from fastdr._functions.factors import kmo as kmo
+    from fastdr._functions.factors import varimax as varimax
+    from fastdr._functions.info_gain import info_gain as info_gain
+    from fastdr._functions.neighbors import knn as knn
+    from fastdr._functions.neighbors import pairwise_distances as pairwise_distances
+    from fastdr._machine.threads import thread_limit as thread_limit
 
 __version__ = "0.1.0"
 

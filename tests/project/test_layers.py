@@ -47,3 +47,11 @@ def test_imports(file):
             assert level >= LEVEL["_estimators"], library
         if library == "sklearn":
             assert not any(name.startswith("_") and name != "__version__" for name in path), path
+
+
+def test_type_checkers_see_every_public_name():
+    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8"))
+    seen = {
+        path[-1]: ".".join(path[1:-1]) for path in imports(ast.walk(tree)) if path[0] == "fastdr"
+    }
+    assert seen == fastdr._HOMES | dict.fromkeys(fastdr._SUBMODULES, "")
