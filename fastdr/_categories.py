@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix
+from fastdr._validation import as_matrix, is_present
 
 # How pandas, Arrow and polars begin the names of such column types.
 _CATEGORY_TYPES = ("categor", "dictionary", "enum")
@@ -31,7 +31,7 @@ def find_categories(X: Any, categorical: Any) -> tuple[Array | None, Levels]:
         types = dict.fromkeys(np.flatnonzero(mask).tolist(), "object")
     levels = {}
     for j, name in types.items():
-        found = [value for value in set(_values(X, j)) if _is_present(value)]
+        found = [value for value in set(_values(X, j)) if is_present(value)]
         declared = mask[j] or name.startswith(_CATEGORY_TYPES)
         if declared or _is_text(found, X.columns[j]):
             mask[j], levels[j] = True, sorted(found, key=lambda v: (type(v).__name__, v))
@@ -46,7 +46,7 @@ def numbered(X: Any, levels: Mapping[int, Iterable[Any]], unknown: float = np.na
         table[:, others] = as_matrix(getattr(X, "iloc", X)[:, others])
     for j, known in levels.items():
         values = _values(X, j)
-        numbers = {value: unknown if _is_present(value) else np.nan for value in set(values)}
+        numbers = {value: unknown if is_present(value) else np.nan for value in set(values)}
         numbers |= {level: number for number, level in enumerate(known)}
         table[:, j] = list(map(numbers.get, values))
     return as_matrix(table)
@@ -96,11 +96,6 @@ def _chosen(categorical: Any, names: list[Any], n_columns: int) -> Array:
 def _values(X: Any, j: int) -> list[Any]:
     column = getattr(X, "iloc", X)[:, j]
     return column.to_list() if hasattr(column, "to_list") else column.tolist()
-
-
-def _is_present(value: Any) -> bool:
-    """NaN differs from itself, and pandas.NA will not say."""
-    return value is not None and str(value == value) == "True"
 
 
 def _is_text(levels: list[Any], name: Any) -> bool:

@@ -70,11 +70,15 @@ def label_codes(labels: Any, n_rows: int, name: str = "y") -> tuple[Array, Array
     return np.unique(values, return_inverse=True)
 
 
+def is_present(value: Any) -> bool:
+    """NaN differs from itself, and pandas.NA will not say."""
+    return value is not None and str(value == value) == "True"
+
+
 def _object_codes(labels: list[Any], name: str) -> tuple[Array, Array]:
     """Hashing the labels is many times quicker than sorting them all as Python objects."""
     distinct = set(labels)
-    # NaN differs from itself, and pandas.NA will not say.
-    if any(label is None or str(label == label) != "True" for label in distinct):
+    if not all(map(is_present, distinct)):
         raise ValueError(f"Input {name} contains NaN or None: every sample needs a label.")
     try:
         position = {label: code for code, label in enumerate(sorted(distinct))}

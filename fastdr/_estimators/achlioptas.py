@@ -10,12 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastdr._algorithms.projection.achlioptas import project_quickly, project_sparse, scale, signs
 from fastdr._algorithms.values import check_finite, is_sparse
-from fastdr._estimators.base import Estimator
+from fastdr._estimators.base import SPARSE_FORMATS, Estimator
 from fastdr._estimators.projection_size import projection_size
 from fastdr._machine.memory import Array, frozen, require_memory
 from fastdr._validation import check_count
-
-SPARSE_FORMATS = ("csr", "csc")
 
 
 class AchlioptasProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):

@@ -19,6 +19,8 @@ log = logging.getLogger("fastdr")
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+SPARSE_FORMATS = ("csr", "csc")
+
 # Raise this, and migrate in __setstate__, whenever the meaning of a stored attribute changes.
 PICKLE_FORMAT = 1
 

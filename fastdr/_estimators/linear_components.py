@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from fastdr._algorithms.linear.moments import column_moments, reciprocals
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.values import check_finite
-from fastdr._estimators.base import Estimator
+from fastdr._estimators.base import SPARSE_FORMATS, Estimator
 from fastdr._machine.memory import Array
 from fastdr._validation import check_count
 
@@ -35,7 +35,7 @@ class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         ndarray of shape (n_samples, n_components_)
         """
         check_is_fitted(self, "components_")
-        X = self._validated(X, reset=False, accept_sparse=["csr", "csc"], finite=False)
+        X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
         mean = self._fitted_array("mean_", X.shape[1])
         scores = Centred(X, mean, None, np.float64).times(self._raw_weights().T)
         if not np.isfinite(scores).all():  # Cheaper than a pass over X, and as sure.

@@ -10,11 +10,9 @@ from sklearn import decomposition, get_config
 from fastdr._algorithms.linear.pca import Components, principal_components
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.values import check_finite, is_sparse
-from fastdr._estimators.base import DropIn
+from fastdr._estimators.base import SPARSE_FORMATS, DropIn
 from fastdr._estimators.sklearn_private import validate_parameters
 from fastdr._machine.memory import Array
-
-SPARSE_FORMATS = ("csr", "csc")
 
 
 class PCA(DropIn, decomposition.PCA):

@@ -13,11 +13,10 @@ from sklearn.utils import check_array, check_consistent_length
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.pls.nipals import Nipals, nipals
 from fastdr._algorithms.values import check_finite, is_sparse
-from fastdr._estimators.base import DropIn, Method, unless_handed_back
+from fastdr._estimators.base import SPARSE_FORMATS, DropIn, Method, unless_handed_back
 from fastdr._estimators.sklearn_private import PLS_STATE, validate_parameters
 from fastdr._machine.memory import Array
 
-SPARSE = ("csr", "csc")
 # We iterate on a targets x targets matrix. Up to this many targets that is never the slower way.
 FEW_TARGETS = 100
 
@@ -83,7 +82,9 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         validate_parameters(self)
         if self._hands_back(None if self.copy else "copy=False"):
             return self._sklearn.fit(X, y)
-        values = self._validated(X, reset=True, accept_sparse=SPARSE, finite=False, min_samples=2)
+        values = self._validated(
+            X, reset=True, accept_sparse=SPARSE_FORMATS, finite=False, min_samples=2
+        )
         targets = _targets(y)
         if len(targets) != values.shape[0]:
             check_consistent_length(values, targets)
@@ -138,7 +139,7 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         if not copy:
             self._log_hand_back("transform with copy=False")
             return self._sklearn.transform(X, y, copy=copy)
-        x_scores = self._scores(self._validated(X, reset=False, accept_sparse=SPARSE), "x")
+        x_scores = self._scores(self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS), "x")
         if y is None:
             return x_scores
         y = _targets(y)
@@ -161,7 +162,7 @@ class PLSRegression(DropIn, cross_decomposition.PLSRegression):
         if not copy:
             self._log_hand_back("predict with copy=False")
             return self._sklearn.predict(X, copy)
-        X = self._validated(X, reset=False, accept_sparse=SPARSE)
+        X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS)
         mean = self._fitted_array(PLS_STATE["x_mean"], X.shape[1])
         coefficients = self._fitted_array("coef_", None, X.shape[1])
         predicted = Centred(X, mean, None, np.float64).times(coefficients.T)

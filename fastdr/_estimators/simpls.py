@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastdr._algorithms.pls.simpls import class_responses, scores, simpls
 from fastdr._algorithms.values import is_sparse
-from fastdr._estimators.base import Estimator
+from fastdr._estimators.base import SPARSE_FORMATS, Estimator
 from fastdr._machine.memory import Array
 from fastdr._validation import as_matrix, check_choice, check_count, class_codes
 
@@ -90,7 +90,7 @@ class SIMPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         wanted = check_count(self.n_components, "n_components")
         check_choice(np.asarray(self.scale).item(), "scale", (False, True))
         X = self._validated(
-            X, reset=True, accept_sparse=("csr", "csc"), finite=False, min_samples=2
+            X, reset=True, accept_sparse=SPARSE_FORMATS, finite=False, min_samples=2
         )
         classes, responses = _responses(y, X.shape[0])
         fit = simpls(X, responses, wanted, self.scale)
@@ -128,7 +128,7 @@ class SIMPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             float32 if X is, else float64.
         """
         check_is_fitted(self, "x_weights_")
-        X = self._validated(X, reset=False, accept_sparse=("csr", "csc"))
+        X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS)
         width = X.shape[1]
         mean, scale = (self._fitted_array(name, width) for name in ("x_mean_", "x_scale_"))
         return scores(X, mean, scale, self._fitted_array("x_weights_", width, self.n_components_))

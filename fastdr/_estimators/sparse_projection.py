@@ -12,15 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from fastdr._algorithms.projection.legacy_sampling import sampler
 from fastdr._algorithms.projection.sparse_projection import project_dense, project_sparse
 from fastdr._algorithms.values import check_finite, check_structure, is_sparse
-from fastdr._estimators.base import DropIn
+from fastdr._estimators.base import SPARSE_FORMATS, DropIn
 from fastdr._estimators.projection_size import projection_size
 from fastdr._estimators.sklearn_private import set_output_count, validate_parameters
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import thread_count
 from fastdr._validation import FLOATS
-
-SPARSE_FORMATS = ["csr", "csc"]
 
 
 class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):

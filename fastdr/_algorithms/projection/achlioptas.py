@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.blocks import BYTES_PER_SECOND, contiguous_rows
-from fastdr._algorithms.projection.row_blocks import for_contiguous_rows
+from fastdr._algorithms.projection.row_blocks import for_contiguous_rows, projected_output
 from fastdr._algorithms.projection.sparse_projection import rows_of
 from fastdr._kernels.projection.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._kernels.projection.achlioptas_matrix import (
@@ -17,7 +17,7 @@ from fastdr._kernels.projection.achlioptas_matrix import (
 )
 from fastdr._kernels.projection.achlioptas_thin import GROUP, multiply_columns, multiply_rows
 from fastdr._machine.cpu import VECTOR_BYTES
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
 
 # Drawing costs about as much as one panel, and tabulating as TABLE_COST components. One kernel call
@@ -58,18 +58,13 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     No bit of a sum depends on the other rows, the number of components, the layout or the CPU.
     A row that holds NaN or infinity has NaN as its first component.
     """
-    out = _output(X, n_components)
+    out = projected_output(X.shape[0], n_components, X.dtype)
 
     def fill(block: Array, rows: slice) -> None:
         _project_contiguous(block, np.uint64(seed), factor, out[rows])
 
     for_contiguous_rows(fill, X, X.dtype)
     return out
-
-
-def _output(X: Any, n_components: int) -> Array:
-    require_memory(X.shape[0] * n_components * X.dtype.itemsize, "The projected data")
-    return np.empty((X.shape[0], n_components), X.dtype)
 
 
 def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) -> None:
@@ -106,7 +101,10 @@ def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Ar
     few_rows = n_rows <= THIN and not X.flags.fnc
     if n_components * n_features > STORED_ENTRIES or not (few_components or few_rows):
         return project(X, seed, n_components, factor)
-    matrix, out = _stored_signs(seed, n_components, n_features), _output(X, n_components)
+    matrix, out = (
+        _stored_signs(seed, n_components, n_features),
+        projected_output(X.shape[0], n_components, X.dtype),
+    )
     if few_components:
         out = out.reshape(n_components, n_rows).T
         multiply, values = (multiply_columns, X.T) if by_column else (multiply_rows, X)
@@ -125,7 +123,7 @@ def _stored_signs(seed: int, n_components: int, n_features: int) -> Array:
 
 def project_sparse(X: Any, seed: int, n_components: int, factor: float = 1.0) -> Array:
     """`project` for a CSR matrix, in time proportional to its stored entries."""
-    out, rows = _output(X, n_components), rows_of(X)
+    out, rows = projected_output(X.shape[0], n_components, X.dtype), rows_of(X)
     spread(
         lambda start, stop: project_sparse_rows(rows, np.uint64(seed), factor, start, stop, out),
         len(out),

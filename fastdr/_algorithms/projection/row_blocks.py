@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from fastdr._algorithms.blocks import BLOCK_BYTES
-from fastdr._machine.memory import Array
+from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread, thread_count
 
 # For guessing at times: NumPy's copy of one strided number.
@@ -25,3 +27,8 @@ def for_contiguous_rows(task: Callable[[Array, slice], object], X: Array, dtype:
             task(X[rows].astype(dtype, order="K"), rows)
 
     spread(copy_and_run, len(X), seconds)
+
+
+def projected_output(height: int, width: int, dtype: np.dtype) -> Array:
+    require_memory(height * width * dtype.itemsize, "The projected data")
+    return np.empty((height, width), dtype)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, BYTES_PER_SECOND
-from fastdr._algorithms.projection.row_blocks import for_contiguous_rows
+from fastdr._algorithms.projection.row_blocks import for_contiguous_rows, projected_output
 from fastdr._kernels.projection.sparse_projection import (
     Rows,
     multiply_rows,
@@ -15,7 +15,7 @@ from fastdr._kernels.projection.sparse_projection import (
     project_packed,
 )
 from fastdr._machine.cpu import VECTOR_BYTES
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
 
 # For guessing at times: one stored entry applied to a vector, or to a number in a sparse product.
@@ -44,7 +44,7 @@ def project_dense(X: Array, matrix: Any, check: Callable[[Array], object]) -> Ar
     `check` sees each block of X first, so that strided data is copied once only.
     """
     dtype = np.result_type(X, matrix.data)
-    matrix, out = _of_type(matrix, dtype), _output(matrix.shape[0], len(X), dtype)
+    matrix, out = _of_type(matrix, dtype), projected_output(matrix.shape[0], len(X), dtype)
 
     def fill(block: Array, rows: slice) -> None:
         check(block)
@@ -59,11 +59,6 @@ def _of_type(matrix: Any, dtype: Any) -> Any:
         return matrix
     # SciPy's astype would sort the indices of the matrix, which is not ours to change.
     return type(matrix)((matrix.data.astype(dtype), matrix.indices, matrix.indptr), matrix.shape)
-
-
-def _output(height: int, width: int, dtype: Any) -> Array:
-    require_memory(height * width * dtype.itemsize, "The projected data")
-    return np.empty((height, width), dtype)
 
 
 def _project_contiguous(X: Array, matrix: Any, out: Array, first: int) -> None:
@@ -103,7 +98,7 @@ def project_sparse(X: Any, matrix: Any, dense_output: bool) -> Any:
     seconds = (len(left[0]) * (1 + len(right[0]) / X.shape[1]) + height) * ENTRY_SECONDS
     if not dense_output:
         return type(X)(_sparse_product(left, right, width, seconds), shape)
-    out = _output(height, width, dtype)
+    out = projected_output(height, width, dtype)
     spread(lambda start, stop: multiply_rows(left, right, start, stop, out), height, seconds)
     return out if by_rows else out.T
 
