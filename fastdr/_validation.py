@@ -38,13 +38,13 @@ def _as_floats(X: Any, name: str) -> Array:
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
     return int(value)
 
 
 def check_choice(value: Any, name: str, choices: Any) -> None:
-    if not any(value is choice or (type(value) is str and value == choice) for choice in choices):
+    if not (value in choices if type(value) is str else any(value is one for one in choices)):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
 
 

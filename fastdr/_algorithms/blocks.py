@@ -1,14 +1,15 @@
 """Walking over arrays of any layout or size without copying them whole."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._kernels.magnitude import largest_pattern
+from fastdr._kernels.magnitude import largest_between
 from fastdr._kernels.transpose import SIDE, transpose
 from fastdr._machine.memory import Array, frozen
-from fastdr._machine.threads import spread
+from fastdr._machine.threads import INLINE_SECONDS, spread
 
 # What one thread reads from main memory, for guessing at times.
 BYTES_PER_SECOND = 3e10
@@ -28,7 +29,7 @@ def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:
 
     def copy(top: int, bottom: int) -> None:
         if X.flags.f_contiguous and bottom - top >= SIDE and X.dtype.kind == "f":
-            transpose(frozen(X.T), start + top, start + bottom, out[top:])
+            transpose(frozen(X.T), start + top, start + bottom, out, top * X.shape[1])
         else:
             out[top:bottom] = rows[top:bottom]
 
@@ -57,10 +58,7 @@ def largest_magnitude(X: Array) -> float:
         X = X.T
     if not X.flags.c_contiguous:
         return float(np.max([largest_magnitude(block) for _, block in row_blocks(X)]))
-    patterns = frozen(X.reshape(-1).view(f"u{X.itemsize}"))
-    tops = spread(
-        lambda start, stop: largest_pattern(patterns, start, stop),
-        X.size,
-        X.nbytes / BYTES_PER_SECOND / 2,  # Often in the cache.
-    )
-    return float(patterns.dtype.type(max(tops)).view(X.dtype))
+    values, seconds = frozen(X.ravel()), X.nbytes / BYTES_PER_SECOND / 2  # Often in the cache.
+    if seconds < INLINE_SECONDS:
+        return largest_between(values, 0, X.size)
+    return float(np.max(spread(partial(largest_between, values), X.size, seconds)))

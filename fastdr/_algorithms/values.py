@@ -11,7 +11,7 @@ from fastdr._algorithms.blocks import largest_magnitude
 
 def is_sparse(X: Any) -> bool:
     sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(X)
+    return type(X) is not np.ndarray and sparse is not None and sparse.issparse(X)
 
 
 def check_finite(X: Any, name: str = "X", *, allow_nan: bool = False) -> float:

@@ -8,17 +8,14 @@ from fastdr._machine.memory import Array
 
 
 @kernel
-def largest_pattern(patterns: Array, start: int, stop: int) -> np.uint64:
-    """The largest magnitude among floats viewed as unsigned integers, as such an integer.
+def largest_between(values: Array, start: int, stop: int) -> float:
+    """The largest magnitude in a run of a flat array, or NaN if it holds one.
 
     Without their sign, floats order as their bit patterns do, with NaN above infinity.
     """
-    lanes = vec.lanes(patterns, 4)
-    top = vec.zeros(patterns, lanes, 1)
+    lanes = vec.lanes(values, 4)
     whole = stop - (stop - start) % lanes
+    top = vec.patterns(abs(vec.load_first(values, whole, lanes, stop - whole)))
     for at in range(start, whole, lanes):
-        top = vec.maximum(top, vec.load(patterns, at, lanes) << 1)
-    largest = np.uint64(vec.largest(top >> 1))
-    for at in range(whole, stop):
-        largest = max(largest, np.uint64(vec.total(vec.load(patterns, at, 1) << 1 >> 1)))
-    return largest
+        top = vec.maximum(top, vec.patterns(abs(vec.load(values, at, lanes))))
+    return np.float64(vec.total(vec.reinterpret(vec.splat(vec.largest(top), 1), values)))

@@ -10,14 +10,14 @@ _ROWS_AT_A_TIME = 64
 
 
 @kernel
-def transpose(columns: Array, first: int, stop: int, out: Array) -> None:
-    """Copy `columns[:, first:stop].T` to the top of `out`. It must have at least SIDE rows."""
-    width, length = columns.shape
+def transpose(columns: Array, first: int, stop: int, out: Array, at: int) -> None:
+    """Copy `columns[:, first:stop].T`, of SIDE rows or more, into `out` from the offset `at` on."""
+    (width, length), stride = columns.shape, out.shape[1]
     for top in range(first, stop, _ROWS_AT_A_TIME):
         for column in range(0, width, SIDE):
             starts = vec.clamped(vec.strided(column * length, length, SIDE), (width - 1) * length)
             for row in range(top, min(stop, top + _ROWS_AT_A_TIME), SIDE):
                 row = min(row, stop - SIDE)  # The last square overlaps the one before.
                 square = vec.transpose(vec.load(columns, vec.offsets(starts, row), SIDE))
-                rows = vec.strided((row - first) * width + column, width, SIDE)
+                rows = vec.strided(at + (row - first) * stride + column, stride, SIDE)
                 vec.store_first(out, rows, square, width - column)

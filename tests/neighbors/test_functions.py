@@ -76,12 +76,25 @@ def test_pairwise_distances(threads, small_blocks, metric, shape):
 
 
 @pytest.mark.parametrize("n_threads", [1, 3])
-@pytest.mark.parametrize("shape", [(450, 53), (67, 300), (1301, 17)])
+@pytest.mark.parametrize("shape", [(450, 53), (67, 3000), (1301, 17), (261, 129)])
 @pytest.mark.parametrize("order", "CF")
 def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape, order):
     threads(n_threads)
     rows = np.asarray(rng.normal(size=shape), order=order)
     assert_array_equal(fastdr.pairwise_distances(rows), fastdr.pairwise_distances(rows, rows + 0))
+
+
+@pytest.mark.parametrize("width", [1, 7, 9, 127, 128, 129, 255, 257, 520])
+@pytest.mark.parametrize("dtypes", [("f8", "f8"), ("f4", "f8"), ("f4", "f4")])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_pairwise_distances_around_the_tiles_edges(width, dtypes, metric):
+    for shape in [(1, 1), (3, 33), (5, 31), (25, 257), (65, 5)]:
+        left, right = (
+            rng.normal(size=(n, width)).astype(t) for n, t in zip(shape, dtypes, strict=True)
+        )
+        found = fastdr.pairwise_distances(left, right, metric=metric)
+        rtol = 6e-8 if found.dtype == np.float32 else 1e-14
+        assert_allclose(found, plain.distances(left, right, metric), rtol=rtol)
 
 
 def test_many_rows_against_a_few():

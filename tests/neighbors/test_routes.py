@@ -46,9 +46,9 @@ def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     n=edges(2, 4, 8, 16, 32, 64, 128, 700),
-    width=edges(2, 4, 8, 16, 32, 64, 256, 520),
-    m=edges(2, 4, 6, 12, 64),
-    k=edges(1, 8, 16, 64, 200),
+    width=edges(2, 4, 8, 16, 32, 64, 128, 256, 512, 1030),
+    m=edges(2, 4, 6, 12, 24, 64),
+    k=edges(1, 8, 16, 64, 128, 200),
     kind=st.sampled_from(list(KINDS)),
     metric=st.sampled_from(METRICS),
     number=st.sampled_from(
@@ -97,6 +97,17 @@ def test_points_that_sit_on_the_manhattan_bound(by_route, width, top_code):
     rows = (steps - top_code / 2) * float(np.float32(np.sqrt(2.5 / top_code))) ** 2
     X = np.vstack([np.repeat([[-0.75], [0], [0.75]], 700, axis=0) * np.ones(width), rows[1:]])
     assert_all_routes_agree(by_route, X, rows[:1], 3, "manhattan")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("width", [3, 128, 129, 3000])
+@pytest.mark.parametrize("scale", [1e-42, 1e-22, 1, 1e18, 1e30])
+def test_points_that_float32_sums_cannot_order(by_route, scale, width, metric):
+    """Shuffles of one row, each value moved by a last digit at most. Their squares may vanish."""
+    rng = np.random.default_rng(width)
+    X = rng.permuted(np.tile(rng.lognormal(size=width) * scale, (300, 1)), axis=1).astype("f4")
+    X = np.nextafter(X, X * rng.integers(3, size=X.shape).astype("f4"))
+    assert_all_routes_agree(by_route, X, np.zeros((1, width), "f4"), 5, metric)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])

@@ -1,33 +1,25 @@
 """Metrics, and measuring every pair of a block."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._kernels.neighbors.distance_tiles import (
-    PANEL,
+    NARROW,
     QUERIES_PER_PANEL,
-    SCRATCH_SHAPE,
-    distance_tiles,
+    SCRATCH_BYTES,
+    SIDE,
+    narrow_tiles,
+    wide_tiles,
 )
-from fastdr._kernels.neighbors.distances import (
-    COSINE,
-    EUCLIDEAN,
-    MANHATTAN,
-    PAIRS,
-    distance_rows,
-    unit_rows,
-)
-from fastdr._machine.memory import Array, aligned_empty, frozen
-from fastdr._machine.threads import map_tasks, spread
+from fastdr._kernels.neighbors.distances import COSINE, EUCLIDEAN, MANHATTAN, unit_rows
+from fastdr._machine.memory import Array, frozen
+from fastdr._machine.threads import spread
 
 METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "correlation": COSINE}
-
-# Transposing a panel of points costs about as much as measuring it against this many queries.
-_FEW_QUERIES = 4
-# Queries are converted to float64 a strip at a time, which then stays in the cache.
-_STRIP_CELLS = 1 << 16
+DOUBLE = np.dtype(np.float64)
 
 
 class Metric:
@@ -44,8 +36,7 @@ class Metric:
         self._copies = self.code == COSINE or self.exponent != 0
 
     def reads_in_place(self, X: Array) -> bool:
-        """Whether X goes to the kernels as it is, as points or as queries."""
-        return not self._copies and X.flags.c_contiguous and X.itemsize == 8
+        return not self._copies and X.flags.c_contiguous
 
     def block_length(self, X: Array) -> int:
         """How many rows to prepare at a time."""
@@ -63,46 +54,28 @@ class Metric:
         return np.ldexp(distances, -self.exponent, out=distances) if self.exponent else distances
 
 
-def direct_seconds(width: int, n_queries: int) -> float:
+def direct_seconds(width: int, n_queries: int, itemsize: int = 8) -> float:
     """About how long one thread takes to fetch a point and measure it against the queries."""
-    return (n_queries + 3) * (4e-10 + width * 1.8e-11)
+    return (n_queries + 4) * (4e-11 + width * 2.2e-12) * itemsize
 
 
 def fill_distances(
-    points: Array,
-    queries: Array,
-    metric: int,
-    out: Array,
-    row: int = 0,
-    column: int = 0,
-    mirrored: bool = False,
+    points: Array, queries: Array, metric: int, out: Array, at: int, dtype: np.dtype[Any]
 ) -> None:
-    """Write the distances between prepared rows into `out[row:, column:]`.
+    """Write the distances between prepared rows, summed in `dtype`, from the offset `at` on."""
+    (n_points, width), n_queries = points.shape, len(queries)
+    tiles = narrow_tiles if width <= NARROW else wide_tiles
 
-    `mirrored` skips what lies below the diagonal, and writes the transpose of the rest.
-    """
-    stride = out.shape[1]
+    def some_queries(top: int, bottom: int) -> None:
+        scratch = np.empty(SCRATCH_BYTES // dtype.itemsize, dtype)
+        tiles(points, queries[top:bottom], metric, out, at + top * out.shape[1], scratch)
 
-    strip = QUERIES_PER_PANEL * (1 + _STRIP_CELLS // (QUERIES_PER_PANEL * points.shape[1]))
+    def some_points(left: int, right: int) -> None:
+        scratch = np.empty(SCRATCH_BYTES // dtype.itemsize, dtype)
+        tiles(points[left:right], queries, metric, out, at + left, scratch)
 
-    def fill(start: int, stop: int, left: int, right: int) -> None:
-        for top in range(start, min(stop, len(queries)), strip):
-            left = max(left, row + top - column) if mirrored else left
-            Q = frozen(queries[top : min(stop, top + strip)].astype(float, copy=False))
-            arguments = points[left:right], Q, metric, out, (row + top) * stride + column + left
-            if len(Q) <= _FEW_QUERIES and not mirrored:
-                distance_rows(*arguments)
-            else:
-                mirror = (column + left) * stride + row + top if mirrored else -1
-                distance_tiles(*arguments, mirror, aligned_empty(SCRATCH_SHAPE, float))
-
-    seconds = len(points) * direct_seconds(points.shape[1], len(queries))
-    if mirrored:
-        # Strips of a triangle differ in length, so there must be several for each thread.
-        step = PANEL * min(max(1, len(queries) // (8 * PANEL)), QUERIES_PER_PANEL // PANEL)
-        tops = range(0, len(queries), step)
-        map_tasks(lambda top: fill(top, top + step, 0, len(points)), tops)
-    elif 4 * len(queries) >= len(points) and len(queries) >= QUERIES_PER_PANEL:
-        spread(lambda top, end: fill(top, end, 0, len(points)), len(queries), seconds, PAIRS)
+    seconds = n_points * direct_seconds(width, n_queries, dtype.itemsize)
+    if 4 * n_queries >= n_points and n_queries >= QUERIES_PER_PANEL:
+        spread(some_queries, n_queries, seconds, SIDE)
     else:
-        spread(lambda *span: fill(0, len(queries), *span), len(points), seconds, PANEL)
+        spread(some_points, n_points, seconds, SIDE)

@@ -8,53 +8,66 @@ import math
 
 import numpy as np
 
-from fastdr._algorithms.neighbors.distances import direct_seconds, fill_distances
+from fastdr._algorithms.neighbors.distances import DOUBLE, direct_seconds, fill_distances
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
-from fastdr._kernels.neighbors.distances import LANES, PAIRS
-from fastdr._kernels.neighbors.shortlists import Shortlists, offer_block
+from fastdr._kernels.neighbors.distance_tiles import NARROW, SIDE
+from fastdr._kernels.neighbors.distances import LANES, MANHATTAN, PAIRS, SQUARES
+from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
+from fastdr._kernels.neighbors.sift import GROUP, sift
 from fastdr._kernels.neighbors.tree import Tree, build_level, search_tree
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread, thread_count
 
 
 class Direct:
-    """Measure every pair, a cache-sized block at a time."""
+    """Sum every pair's differences, a cache-sized block at a time, and measure the nearest."""
 
     _BLOCK_PAIRS = 1 << 16
     _BLOCK_QUERIES = 32
+    # Measuring a pair alone takes as long as float32 saves on this many.
+    _ROUGH_POINTS = 8
 
     def __init__(self, points: Array, first: int, metric: int) -> None:
         self.points, self.first, self.metric = points, first, metric
 
     @staticmethod
-    def seconds(n_points: int, width: int, n_queries: int, k: int) -> float:
-        return n_points * direct_seconds(width, n_queries) + n_queries * k * 2e-8
+    def seconds(points: Array, n_queries: int, k: int) -> float:
+        sums = len(points) * direct_seconds(points.shape[1], n_queries, points.itemsize)
+        return sums + n_queries * (k + 2) * 2e-8
 
     def search(self, Q: Array, lists: Shortlists) -> None:
-        seconds = self.seconds(len(self.points), Q.shape[1], len(Q), lists.k)
+        seconds = self.seconds(self.points, len(Q), lists.k)
 
         def some_points(own: Shortlists, start: int, stop: int) -> None:
             part = Direct(self.points[start:stop], self.first + start, self.metric)
             part.search_span(Q, own, 0, len(Q))
 
-        if len(Q) >= self._BLOCK_QUERIES * thread_count(seconds):
-            spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, PAIRS)
-        elif len(self.points) * len(Q) > self._BLOCK_PAIRS and splits_points(lists, seconds):
+        n_threads = thread_count(seconds)
+        many_points = len(self.points) * len(Q) > self._BLOCK_PAIRS
+        if n_threads > 1 and len(Q) >= n_threads * (self._BLOCK_QUERIES if many_points else PAIRS):
+            spread(lambda *span: self.search_span(Q, lists, *span), len(Q), seconds, SIDE)
+        elif many_points and splits_points(lists, seconds):
             share_points(some_points, len(self.points), seconds, lists)
         else:
-            self.search_span(Q, lists, 0, len(Q))  # Each block is still shared among the threads.
+            # Each block is still shared among the threads. Ctrl-C lands between blocks.
+            self.search_span(Q, lists, 0, len(Q))
 
     def search_span(self, Q: Array, lists: Shortlists, start: int, stop: int) -> None:
         points, Q = self.points, Q[start:stop]
         columns = min(len(points), self._BLOCK_PAIRS // min(len(Q), self._BLOCK_QUERIES))
         rows = min(len(Q), self._BLOCK_PAIRS // columns)
-        block = np.empty((rows, columns + -columns % 64))
+        # Wide rows are not worth a rough sum first if many of them will be measured anyway.
+        many = lists.mode == UNLIMITED or self._ROUGH_POINTS * lists.k > len(points)
+        dtype = DOUBLE if many and Q.shape[1] > NARROW else Q.dtype
+        block = np.empty((rows + 1, columns + -columns % GROUP), dtype)
+        places = np.empty(columns + 1, np.int64)
+        sums = MANHATTAN if self.metric == MANHATTAN else SQUARES
         for at in range(0, len(points), columns):
             run = points[at : at + columns]
-            for query in range(0, len(Q), rows):
-                queries = Q[query : query + rows]
-                fill_distances(run, queries, self.metric, block)
-                offer_block(block, len(queries), len(run), self.first + at, lists, start + query)
+            for row in range(0, len(Q), rows):
+                queries = Q[row : row + rows]
+                fill_distances(run, queries, sums, block, 0, dtype)
+                sift(run, self.first + at, queries, self.metric, lists, start + row, block, places)
 
 
 class KDTree:

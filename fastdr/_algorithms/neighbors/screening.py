@@ -44,7 +44,7 @@ class Precision:
 
     def pair_seconds(self, level: int) -> float:
         if level == UNSCREENED:
-            return direct_seconds(self.width, 1) / 4
+            return direct_seconds(self.width, 0) / 4
         return (self.width * level / 4 + 2) * 5e-10 / VECTOR_BYTES
 
     def record(self, level: int, n_points: int, n_queries: int, needless: float) -> None:

@@ -133,7 +133,7 @@ class Index:
 
     def _quickest(self, n_queries: int, k: int) -> Any:
         n_points, width = self.X.shape
-        direct = Direct.seconds(n_points, width, n_queries, k)
+        direct = Direct.seconds(self.X, n_queries, k)
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
         if direct < _QUICKEST_BUILD and not self._lasting:
             return Direct

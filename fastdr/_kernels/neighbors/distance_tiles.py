@@ -1,102 +1,162 @@
-"""The distances of `distances.measure`, bit for bit, for many queries at a time.
+"""Distances of many pairs by direct differences, a register tile at a time.
 
-With points across the lanes, each value that is loaded serves a whole row or column of a tile.
+Both kernels write each query's distances to all of X as a row of `out`, from the offset `at` on.
+They work in the number type of `scratch`, which has SCRATCH_BYTES.
 """
+
+from typing import Any
+
+import numpy as np
 
 from fastdr._kernels.neighbors.distances import (
     BLOCK,
     EUCLIDEAN,
     LANES,
     MANHATTAN,
-    PAIRS,
     add_gaps,
     finish,
-    row_offsets,
 )
 from fastdr._machine import vectors as vec
+from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
-from fastdr._machine.memory import Array
+from fastdr._machine.memory import CACHE_LINE, Array
 
-# A tile is PAIRS queries by a panel of points. A block of a panel fits the L1 cache.
-PANEL, _HALF = 2 * PAIRS, PAIRS // 2
+# Up to this width, a panel of points fits the L1 cache whole.
+NARROW = 128
+# A narrow tile is this many queries by a panel.
+ROWS = 4
 # Enough to repay a panel's transposition, and few enough that their output stays in the cache.
 QUERIES_PER_PANEL = 64
-_TOTALS = BLOCK + LANES * PAIRS
-SCRATCH_SHAPE = (_TOTALS + QUERIES_PER_PANEL, PANEL)
+
+# A wide tile is SIDE queries by SIDE points, with a cache line of partial sums for each pair.
+SIDE = 4 if VECTOR_BYTES == 64 else 2
+_PAIRS, _LINE_REGISTERS = SIDE * SIDE, 8 * LANES // VECTOR_BYTES
+# A block of columns of this many queries stays in the L1 cache while a chunk of points passes.
+_STRIP, _CHUNK = 24, 256
+
+SCRATCH_BYTES = CACHE_LINE + max(
+    NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL), 8 * _STRIP * (BLOCK + _CHUNK)
+)
 
 
 @kernel
-def distance_tiles(
-    X: Array, Q: Array, metric: int, out: Array, at: int, mirror: int, scratch: Array
-) -> None:
-    """Each float64 query's distances to all of X, a row of `out` each, from the offset `at` on.
-
-    The transpose is written too, from the offset `mirror` on, unless that is negative.
-    """
-    panel, partials, totals = scratch[:BLOCK], scratch[BLOCK:_TOTALS], scratch[_TOTALS:]
-    width, stride = X.shape[1], out.shape[1]
+def narrow_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Array) -> None:
+    """Points lie across the lanes, so a pair's sum needs no folding."""
+    width, stride, n_points = X.shape[1], out.shape[1], vec.lanes(scratch, TILE_REGISTERS)
+    panel = scratch[_first_aligned(scratch) :]
+    strip = panel[NARROW * n_points :]
     for first in range(0, len(Q), QUERIES_PER_PANEL):
-        stop = min(len(Q), first + QUERIES_PER_PANEL)
-        for point in range(0, len(X), PANEL):
-            for block in range(0, width, BLOCK):
-                columns = min(BLOCK, width - block)
-                _transpose(X, point, block, columns, panel)
-                for query in range(first, stop, PAIRS):
-                    if metric & MANHATTAN:  # Decided here, or it is in the innermost loop.
-                        _partial_sums(panel, columns, Q, query, block, metric, partials)
-                    else:
-                        _partial_sums(panel, columns, Q, query, block, EUCLIDEAN, partials)
-                    _add_up(partials, columns, totals[query - first :], block > 0)
-            for query in range(first, stop, PAIRS):
-                for column in range(point, min(len(X), point + PANEL), PAIRS):
-                    kept = vec.strided((query - first) * PANEL + column - point, PANEL, PAIRS)
-                    tile = vec.cast(finish(vec.load(totals, kept, PAIRS), metric), out)
-                    rows = vec.offsets(row_offsets(query, stop, stride), at + column)
-                    vec.store_first(out, rows, tile, len(X) - column)
-                    if mirror >= 0:
-                        rows = vec.offsets(row_offsets(column, len(X), stride), mirror + query)
-                        vec.store_first(out, rows, vec.transpose(tile), stop - query)
+        count = min(QUERIES_PER_PANEL, len(Q) - first)
+        _copy(Q, first * width, count * width, strip, 0)
+        for point in range(0, len(X), n_points):
+            _transpose(X, point, panel)
+            for query in range(0, count, ROWS):
+                rows = vec.clamped(vec.strided(query * width, width, ROWS), (count - 1) * width)
+                if metric & MANHATTAN:  # Decided here, or it is in the innermost loop.
+                    sums = _narrow_sums(panel, strip, rows, width, metric)
+                else:
+                    sums = _narrow_sums(panel, strip, rows, width, EUCLIDEAN)
+                corner = at + first * stride + point
+                rows = vec.clamped(vec.strided(query * stride, stride, ROWS), (count - 1) * stride)
+                tile = vec.cast(finish(sums, metric), out)
+                vec.store_first(out, vec.offsets(rows, corner), tile, len(X) - point)
 
 
 @inline
-def _transpose(X: Array, point: int, block: int, columns: int, panel: Array) -> None:
-    for half in range(0, PANEL, PAIRS):
-        rows = row_offsets(point + half, len(X), X.shape[1])
-        for column in range(0, columns, PAIRS):
-            square = vec.load_first(X, vec.offsets(rows, block + column), PAIRS, columns - column)
-            vec.prefetch(X, vec.offsets(rows, block + BLOCK + column))
-            across = vec.strided(column * PANEL + half, PANEL, PAIRS)
+def _transpose(X: Array, point: int, panel: Array) -> None:
+    width, side, n_points = X.shape[1], vec.lanes(panel, 1), vec.lanes(panel, TILE_REGISTERS)
+    for part in range(0, n_points, side):
+        rows = vec.clamped(vec.strided((point + part) * width, width, side), X.size - width)
+        for column in range(0, width, side):
+            square = vec.load_first(X, vec.offsets(rows, column), side, width - column)
+            vec.prefetch(X, vec.offsets(rows, n_points * width + column))
+            across = vec.strided(column * n_points + part, n_points, side)
             vec.store(panel, across, vec.transpose(vec.cast(square, panel)))
 
 
 @inline
-def _partial_sums(
-    panel: Array, columns: int, Q: Array, query: int, block: int, metric: int, partials: Array
-) -> None:
-    """A tile for each partial sum of a block. With few columns, one tile of zeros ends them."""
-    width, last = Q.shape[1], (len(Q) - 1) * Q.shape[1] + block
-    # In halves, or LLVM runs out of registers for the gaps.
-    upper_rows = vec.clamped(vec.strided(query * width + block, width, _HALF), last)
-    lower_rows = vec.clamped(vec.offsets(upper_rows, _HALF * width), last)
-    for lane in range(min(LANES, columns + 1)):
-        upper = lower = vec.zeros(panel, PANEL, _HALF)
-        column, next_query = lane, (query + PAIRS + lane) * width + block
-        while column < columns:
-            x = vec.load(panel, column * PANEL, PANEL)
-            q = vec.broadcast(Q, vec.offsets(upper_rows, column), PANEL)
-            upper = add_gaps(upper, x - q, metric)
-            q = vec.broadcast(Q, vec.offsets(lower_rows, column), PANEL)
-            lower = add_gaps(lower, x - q, metric)
-            vec.prefetch(Q, next_query + column)
-            column += LANES
-        tile = vec.stack((upper, lower))
-        vec.store(partials, vec.strided(lane * PAIRS * PANEL, PANEL, PAIRS), tile)
+def _narrow_sums(panel: Array, strip: Array, rows: Any, width: int, metric: int) -> Any:
+    n_points = vec.lanes(panel, TILE_REGISTERS)
+    sums = vec.zeros(panel, n_points, ROWS)
+    for column in range(width):
+        x = vec.load(panel, column * n_points, n_points)
+        sums = add_gaps(sums, x, vec.broadcast(strip, vec.offsets(rows, column), n_points), metric)
+    return sums
+
+
+@kernel
+def wide_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Array) -> None:
+    """Columns lie across the lanes. In float64 the results are those of `measure`, bit for bit."""
+    width, block_width = X.shape[1], BLOCK * 8 // scratch.itemsize
+    strip = scratch[_first_aligned(scratch) :]
+    totals = strip[_STRIP * block_width :]
+    height = -(-len(Q) // (SIDE * -(-len(Q) // _STRIP))) * SIDE
+    for left in range(0, len(X), _CHUNK):
+        right = min(left + _CHUNK, len(X))
+        for first in range(0, len(Q), height):
+            count = min(height, len(Q) - first)
+            for block in range(0, width, block_width):
+                columns, kept = min(block_width, width - block), 0
+                for row in range(count + -count % SIDE):
+                    source = (first + min(row, count - 1)) * width + block
+                    _copy(Q, source, columns, strip, row * block_width)
+                for point in range(left, right, SIDE):
+                    rows = vec.clamped(vec.strided(point * width, width, SIDE), (right - 1) * width)
+                    rows = vec.offsets(rows, block)
+                    later = (
+                        SIDE * width if point + SIDE < right else (left - point) * width + columns
+                    )
+                    for query in range(0, count, SIDE):
+                        queries = vec.strided(query * block_width, block_width, SIDE)
+                        ahead = rows[0] + later + query // 2 % SIDE * width
+                        if metric & MANHATTAN:
+                            sums = _wide_sums(X, rows, strip, queries, columns, ahead, metric)
+                        else:
+                            sums = _wide_sums(X, rows, strip, queries, columns, ahead, EUCLIDEAN)
+                        if block:
+                            sums += vec.load(totals, kept, _PAIRS)
+                        vec.store(totals, kept, sums)
+                        kept += _PAIRS
+                        if block + columns == width:
+                            tile = vec.as_rows(vec.cast(finish(sums, metric), out), SIDE)
+                            _write(tile, out, at + point, first + query, len(Q), right - point)
 
 
 @inline
-def _add_up(partials: Array, columns: int, totals: Array, continued: bool) -> None:
-    tiles = vec.clamped(vec.strided(0, PAIRS * PANEL, LANES), columns * PAIRS * PANEL)
-    for at in range(0, PAIRS * PANEL, PANEL):
-        s = vec.load(partials, vec.offsets(tiles, at), PANEL)
-        total = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]))
-        vec.store(totals, at, total + vec.load(totals, at, PANEL) if continued else total)
+def _wide_sums(
+    X: Array, points: Any, strip: Array, queries: Any, columns: int, ahead: int, metric: int
+) -> Any:
+    lanes = vec.lanes(strip, _LINE_REGISTERS)
+    whole, sums = columns - columns % lanes, vec.zeros(strip, lanes, _PAIRS)
+    for column in range(0, whole, lanes):
+        vec.prefetch(X, vec.strided(ahead + column, X.shape[1], 2))
+        x = vec.cast(vec.load(X, vec.offsets(points, column), lanes), strip)
+        q = vec.load(strip, vec.offsets(queries, column), lanes)
+        sums = add_gaps(sums, x, q, metric)
+    if whole < columns:
+        x = vec.cast(vec.load_first(X, vec.offsets(points, whole), lanes, columns - whole), strip)
+        q = vec.load(strip, vec.offsets(queries, whole), lanes)
+        sums = add_gaps(sums, x, q, metric)
+    return vec.row_sums(sums)
+
+
+@inline
+def _write(tile: Any, out: Array, at: int, query: int, n_queries: int, n_points: int) -> None:
+    stride = out.shape[1]
+    rows = vec.clamped(vec.strided(query * stride, stride, SIDE), (n_queries - 1) * stride)
+    vec.store_first(out, vec.offsets(rows, at), tile, n_points)
+
+
+@inline
+def _copy(Q: Array, source: int, count: int, strip: Array, at: int) -> None:
+    """Convert `count` values, and pad them with zeros to a whole cache line."""
+    lanes = vec.lanes(strip, _LINE_REGISTERS)
+    for done in range(0, count, lanes):
+        values = vec.load_first(Q, source + done, lanes, count - done)
+        vec.store(strip, at + done, vec.cast(values, strip))
+
+
+@inline
+def _first_aligned(scratch: Array) -> Any:
+    """Where a cache line starts. `aligned_empty` would be a tenth of a small call."""
+    return (CACHE_LINE - np.int64(scratch.ctypes.data) % CACHE_LINE) // scratch.itemsize

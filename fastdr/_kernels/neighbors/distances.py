@@ -16,6 +16,8 @@ from fastdr._machine.memory import Array
 
 # COSINE takes rows from `unit_rows`, for which it is half the squared Euclidean distance.
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
+# The sum that EUCLIDEAN and COSINE are made from.
+SQUARES = 4
 
 LANES, BLOCK = 8, 256
 # Pairs measured together: enough to hide the additions' latency, few enough for the registers.
@@ -23,11 +25,12 @@ PAIRS = 8 if VECTOR_BYTES == 64 else 4
 
 
 @inline
-def add_gaps(sums: Any, gaps: Any, metric: int) -> Any:
+def add_gaps(sums: Any, x: Any, y: Any, metric: int) -> Any:
+    """Add the gaps between `x[i]` and `y[j]` to row `j * len(x) + i`."""
     if metric & MANHATTAN:
         # `metric` is a 1 that LLVM cannot fold away, so the sum runs on the idle multipliers.
-        return vec.fma(abs(gaps), metric, sums)
-    return vec.fma(gaps, gaps, sums)
+        return vec.outer_magnitudes(sums, x, y, metric)
+    return vec.outer_squares(sums, x, y)
 
 
 @inline
@@ -43,41 +46,28 @@ def finish(totals: Any, metric: int) -> Any:
 def measure(X: Array, points: Any, Q: Array, queries: Any, metric: int) -> Any:
     """The distances between the rows at two tuples of offsets. Columns lie across the lanes."""
     width = X.shape[1]
-    totals = vec.zeros(np.float64, PAIRS, 1)
+    totals, zero = vec.zeros(np.float64, PAIRS, 1), vec.zeros(np.float64, LANES, 1)
     for block in range(0, width, BLOCK):
         whole = min(block + BLOCK, width - width % LANES)
         sums = vec.zeros(totals, LANES, PAIRS)
         for column in range(block, whole, LANES):
             x = vec.load(X, vec.offsets(points, column), LANES)
             q = vec.load(Q, vec.offsets(queries, column), LANES)
-            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), metric)
+            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), zero, metric)
         if whole < min(block + BLOCK, width):
             x = vec.load_first(X, vec.offsets(points, whole), LANES, width - whole)
             q = vec.load_first(Q, vec.offsets(queries, whole), LANES, width - whole)
-            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), metric)
+            sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), zero, metric)
         totals += vec.row_sums(sums)
     return finish(totals, metric)
 
 
 @inline
-def row_offsets(first: int, stop: int, stride: int) -> Any:
-    """The offsets of PAIRS consecutive rows. Those from `stop` on repeat the last row."""
-    return vec.clamped(vec.strided(first * stride, stride, PAIRS), (stop - 1) * stride)
-
-
-@inline
 def measure_run(X: Array, first: int, stop: int, Q: Array, query: int, metric: int) -> Any:
-    """One query against PAIRS consecutive points, as far as `stop`."""
-    return measure(X, row_offsets(first, stop, X.shape[1]), Q, (query * X.shape[1],), metric)
-
-
-@kernel
-def distance_rows(X: Array, Q: Array, metric: int, out: Array, at: int) -> None:
-    """Each query's distances to all of X, a row of `out` each, from the offset `at` on."""
-    for point in range(0, len(X), PAIRS):
-        for query in range(len(Q)):
-            run = vec.cast(measure_run(X, point, len(X), Q, query, metric), out)
-            vec.store_first(out, at + query * out.shape[1] + point, run, len(X) - point)
+    """One query against PAIRS consecutive points. Those from `stop` on repeat the last."""
+    width = X.shape[1]
+    points = vec.clamped(vec.strided(first * width, width, PAIRS), (stop - 1) * width)
+    return measure(X, points, Q, (query * width,), metric)
 
 
 @kernel

@@ -13,7 +13,6 @@ from fastdr._machine.memory import Array
 SORTED, POOLED, UNLIMITED = range(3)
 
 SLOTS = 8  # A sorted list is a whole number of vectors this long.
-_BOUND_LANES = 32
 
 
 class Shortlists(NamedTuple):
@@ -81,35 +80,6 @@ def select(values: Array, indices: Array, rank: int) -> None:
         values[edge], indices[edge] = pivot, pivot_index
         place = int(np.int64(edge))
         low, high = place + 1 if place <= rank else low, place - 1 if place >= rank else high
-
-
-@kernel
-def offer_block(
-    block: Array, rows: int, count: int, first: int, lists: Shortlists, query: int
-) -> None:
-    """Offer `block[:rows, :count]`: distances from queries `query`... to points `first`..."""
-    stride = block.shape[1]
-    for row in range(rows):
-        base, last = row * stride, (query + row, lists.k - 1)
-        bound = lists.distances[last]
-        if lists.mode == SORTED and bound == np.inf and 2 * lists.k <= _BOUND_LANES <= count:
-            # The k-th smallest of the lanes' minima spares most of the insertions.
-            least = vec.load(block, base, _BOUND_LANES)
-            for at in range(_BOUND_LANES, count - _BOUND_LANES + 1, _BOUND_LANES):
-                least = vec.minimum(least, vec.load(block, base + at, _BOUND_LANES))
-            for _ in range(lists.k):
-                bound = vec.smallest(least)
-                least = vec.where(least == bound, np.inf, least)
-        for at in range(0, count, 64):
-            worst, worst_row = lists.distances[last], lists.indices[last]
-            lost_tie = worst if worst_row < first + at else -1.0
-            values = vec.load(block, base + at, 64)
-            near = vec.bits((values <= min(bound, worst)) & (values != lost_tie))
-            near &= first_bits(count - at)
-            while near:
-                point = at + vec.lowest_bit(near)
-                offer(lists, query + row, block[row, point], first + point)
-                near &= near - 1
 
 
 @kernel

@@ -104,8 +104,8 @@ def search_tree(
             # Summed as `measure` sums, and rounding is monotonic: no point in a box is nearer.
             low = vec.load(boxes, vec.strided(4 * node * LANES, 2 * LANES, 2), LANES)
             high = vec.load(boxes, vec.strided((4 * node + 1) * LANES, 2 * LANES, 2), LANES)
-            gaps = vec.maximum(vec.maximum(low - q, q - high), 0.0)
-            sums = add_gaps(vec.zeros(boxes, LANES, 2), gaps, metric)
+            nearest = vec.minimum(vec.maximum(q, low), high)
+            sums = add_gaps(vec.zeros(boxes, LANES, 2), nearest, q, metric)
             both = vec.as_rows(finish(vec.row_sums(sums), metric), 2)
             left, right = vec.total(both[0]), vec.total(both[1])
             nearer = 2 * node + precedes(

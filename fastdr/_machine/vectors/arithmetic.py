@@ -63,11 +63,12 @@ def _binary(name: str, x: Any, y: Any) -> tuple[Vector, Callable[..., Any]]:
     return Vector(types.boolean, shape.lanes, shape.rows) if name in _COMPARISONS else shape, emit
 
 
-def _llvm_function(name: str, *kinds: Any) -> tuple[Vector, Callable[..., Any]]:
-    def emit_row(e: Emitter, *rows: Any) -> Any:
-        return e.call(f"llvm.{name}.{suffix(rows[0].type)}", rows[0].type, *rows)
+def _call(e: Emitter, name: str, *rows: Any) -> Any:
+    return e.call(f"llvm.{name}.{suffix(rows[0].type)}", rows[0].type, *rows)
 
-    return _lanewise(emit_row, *kinds)
+
+def _llvm_function(name: str, *kinds: Any) -> tuple[Vector, Callable[..., Any]]:
+    return _lanewise(lambda e, *rows: _call(e, name, *rows), *kinds)
 
 
 def _overload(function: Any, define: Callable[..., Any], *patterns: tuple[Any, ...]) -> None:
@@ -114,22 +115,43 @@ def fma(_: Any, x: Any, y: Any, addend: Any) -> Any:
     return _llvm_function("fmuladd", x, y, addend)
 
 
-@operation
-def outer_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
-    """Add `x[i] * y[j]` to row `j * len(x) + i` of `sums`.
+def _outer(factors: Callable[..., Any], sums: Any, x: Any, y: Any) -> Any:
+    """Add the product of `factors(e, x[i], y[j], *others)` to row `j * len(x) + i` of `sums`.
 
-    Each row of `x` is used up before the next, so that it needs a register only briefly.
+    Each pair is used up before the next. From whole tiles of factors LLVM runs out of registers.
     """
 
-    def emit(e: Emitter, total: Any, a: Any, b: Any) -> Any:
+    def emit(e: Emitter, total: Any, a: Any, b: Any, *others: Any) -> Any:
         rows = e.rows(total, sums)
         for i, left in enumerate(e.rows(a, x)):
             for j, right in enumerate(e.rows(b, y)):
-                name, at = f"llvm.fmuladd.{suffix(left.type)}", j * x.rows + i
-                rows[at] = e.call(name, left.type, left, right, rows[at])
+                at = j * x.rows + i
+                rows[at] = _call(e, "fmuladd", *factors(e, left, right, *others), rows[at])
         return rows
 
     return sums, emit
+
+
+@operation
+def outer_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """Add `x[i] * y[j]` to row `j * len(x) + i` of `sums`."""
+    return _outer(lambda e, left, right: (left, right), sums, x, y)
+
+
+@operation
+def outer_squares(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """Like `outer_add`, for `(x[i] - y[j]) ** 2`."""
+    return _outer(lambda e, left, right: [e.builder.fsub(left, right)] * 2, sums, x, y)
+
+
+@operation
+def outer_magnitudes(_: Any, sums: Any, x: Any, y: Any, factor: Any) -> Any:
+    """Like `outer_add`, for `abs(x[i] - y[j]) * factor`."""
+
+    def factors(e: Emitter, left: Any, right: Any, scalar: Any) -> Any:
+        return _call(e, "fabs", e.builder.fsub(left, right)), e.rows(scalar, factor, sums)[0]
+
+    return _outer(factors, sums, x, y)
 
 
 @operation
@@ -193,6 +215,13 @@ def reinterpret(_: Any, x: Any, like: Any) -> Any:
     """The same bits, read as the number type of `like`."""
     shape = Vector(element(like), x.lanes * x.dtype.bitwidth // element(like).bitwidth, x.rows)
     return shape, _converter("bitcast", x, shape)
+
+
+@operation
+def patterns(_: Any, x: Any) -> Any:
+    """The same bits, read as signed integers of the same size."""
+    shape = Vector(types.Integer.from_bitwidth(x.dtype.bitwidth), x.lanes, x.rows)
+    return shape, lambda e, value: _converter("bitcast", x, shape)(e, value, None)
 
 
 def _converter(instruction: str, old: Vector, new: Vector) -> Callable[..., Any]:
