@@ -32,7 +32,7 @@ QUERIES_PER_PANEL = 64
 SIDE = 4 if VECTOR_BYTES == 64 else 2
 _PAIRS, _LINE_REGISTERS = SIDE * SIDE, 8 * LANES // VECTOR_BYTES
 # A block of columns of this many queries stays in the L1 cache while a chunk of points passes.
-_STRIP, _CHUNK = 24, 256
+_STRIP, _CHUNK = 12, 256
 
 SCRATCH_BYTES = CACHE_LINE + max(
     NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL), 8 * _STRIP * (BLOCK + _CHUNK)
