@@ -20,30 +20,37 @@ from fastdr._machine.memory import Array
 
 # A tile's sums take at most three quarters of the registers, and its rows lie in one panel.
 ROWS = max(rows for rows in range(1, REGISTERS // 4 + 1) if PANEL_BYTES // 8 % rows == 0)
-TILE_REGISTERS = ROWS * PANEL_REGISTERS
+
+# Lines of a matrix, as the offsets at which they begin and the stride between their steps.
+Factors = tuple[Array, Any, int]
 
 
 @inline
 def _add_tile(
-    left: Array,
-    starts: Any,
-    stride: int,
-    panels: Array,
-    line: int,
-    n_steps: int,
-    sums: Array,
-    at: int,
+    left: Factors, panels: Array, line: int, stop: int, n_steps: int, sums: Array, row: int
 ) -> None:
-    """Add the products of the lines of `left` that begin at `starts` with one panel's."""
+    """Add the products of ROWS lines with those of one panel, as far as the line `stop`."""
+    side, first = vec.lanes(panels, 1), panel_at(panels, line)
+    rows = vec.strided(row * sums.shape[1] + line, sums.shape[1], ROWS)
+    if stop - line > 2 * side:
+        _add_registers(left, panels, first, vec.strided(0, side, 3), n_steps, sums, rows)
+    elif stop - line > side:
+        _add_registers(left, panels, first, vec.strided(0, side, 2), n_steps, sums, rows)
+    else:
+        _add_registers(left, panels, first, vec.strided(0, side, 1), n_steps, sums, rows)
+
+
+@inline
+def _add_registers(
+    left: Factors, panels: Array, first: int, registers: Any, n_steps: int, sums: Array, rows: Any
+) -> None:
+    (values, starts, stride), places = left, vec.offsets(rows, registers)
     side, width = vec.lanes(panels, 1), vec.lanes(panels, PANEL_REGISTERS)
-    first = panel_at(panels, line)
-    tile = vec.zeros(panels, side, TILE_REGISTERS)
+    tile = vec.zeros(panels, side, places)
     for step in range(n_steps):
-        factors = vec.broadcast(left, vec.offsets(starts, step * stride), side)
-        thirds = vec.load(panels, vec.strided(first + step * width, side, PANEL_REGISTERS), side)
-        tile = vec.outer_add(tile, factors, thirds)
-    rows = vec.strided(at, sums.shape[1], ROWS)
-    places = rows + vec.offsets(rows, side) + vec.offsets(rows, 2 * side)
+        factors = vec.broadcast(values, vec.offsets(starts, step * stride), side)
+        lines = vec.load(panels, vec.offsets(registers, first + step * width), side)
+        tile = vec.outer_add(tile, factors, lines)
     vec.store(sums, places, vec.load(sums, places, side) + vec.cast(tile, sums))
 
 
@@ -62,10 +69,9 @@ def add_square(
         pack(source, top, last, step, n_steps, panels)
         for chunk in range(0, last, LINES):
             for row in range(max(first, chunk), last, ROWS):
-                starts = vec.strided(panel_at(panels, row), 1, ROWS)
+                left = panels, vec.strided(panel_at(panels, row), 1, ROWS), width
                 for line in range(chunk, min(chunk + LINES, row + 1), width):
-                    at = row * sums.shape[1] + line
-                    _add_tile(panels, starts, width, panels, line, n_steps, sums, at)
+                    _add_tile(left, panels, line, row + ROWS, n_steps, sums, row)
 
 
 @kernel
@@ -123,6 +129,7 @@ def multiply(
                 columns = vec.minimum(vec.iota(row, ROWS) + row, count - 1)
                 starts = vec.offsets(columns * column_stride, step * step_stride)
                 for line in range(0, n_lines, width):
-                    at = row * sums.shape[1] + line
-                    _add_tile(left, starts, step_stride, panels, line, n_steps, sums, at)
+                    _add_tile(
+                        (left, starts, step_stride), panels, line, n_lines, n_steps, sums, row
+                    )
         _write(sums, chunk, n_lines, out, count)

@@ -37,7 +37,9 @@ def per_word(_: Any, like: Any) -> Any:
 
 @operation
 def zeros(_: Any, like: Any, lanes: Any, rows: Any) -> Any:
-    kind = Vector(element(like), constant(lanes), constant(rows))
+    """`rows` is a count, or a tuple of offsets to have a row for each."""
+    count = len(rows) if isinstance(rows, types.BaseTuple) else constant(rows)
+    kind = Vector(element(like), constant(lanes), count)
     return kind, lambda e, *_: [ir.Constant(e.row_type(kind), None)] * kind.rows
 
 
@@ -67,13 +69,16 @@ def strided(_: Any, at: Any, stride: Any, rows: Any) -> Any:
 
 @operation
 def offsets(_: Any, starts: Any, shift: Any) -> Any:
-    """`shift` plus each lane of an integer vector (or each item of a tuple), as a tuple."""
+    """`shift` plus each lane of an integer vector (or each item of a tuple), as a tuple.
 
-    def emit(e: Emitter, values: Any, amount: Any) -> Any:
-        amount = _integers(e, amount, shift)[0]
-        return [e.builder.add(start, amount) for start in _integers(e, values, starts)]
+    Several shifts take turns: the first is added to every start, then the second.
+    """
 
-    return types.UniTuple(types.int64, _count(starts)), emit
+    def emit(e: Emitter, values: Any, amounts: Any) -> Any:
+        firsts = _integers(e, values, starts)
+        return [e.builder.add(at, step) for step in _integers(e, amounts, shift) for at in firsts]
+
+    return types.UniTuple(types.int64, _count(starts) * _count(shift)), emit
 
 
 @operation
