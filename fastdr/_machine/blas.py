@@ -8,11 +8,14 @@ from functools import cache
 from typing import Any
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the libraries are scanned)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 _lock = threading.Lock()
 _callers: list[int] = []
 _original: list[int] = []
+_applied: list[int] = []
+# From threadpoolctl 3.8 on, all threads but the one that set a limit are ignored until it lets go.
+_release = getattr(OpenBLASController, "clear_controlling_thread", lambda: None)
 
 
 @cache
@@ -30,7 +33,7 @@ def blas_threads(n: int = 1) -> Iterator[None]:
     try:
         with _lock:
             if not _callers:
-                _original[:] = [library.num_threads for library in _libraries()]
+                _original[:] = _applied[:] = [library.num_threads for library in _libraries()]
             _callers.append(n)
             _apply()
         yield
@@ -42,10 +45,12 @@ def blas_threads(n: int = 1) -> Iterator[None]:
 
 
 def _apply() -> None:
-    for library, original in zip(_libraries(), _original, strict=False):
+    for at, (library, original) in enumerate(zip(_libraries(), _original, strict=False)):
         wanted = min([original, *_callers])
-        if library.num_threads != wanted:
+        if _applied[at] != wanted:
             library.set_num_threads(wanted)
+            _applied[at] = wanted
+    _release()
 
 
 def _forget_callers() -> None:

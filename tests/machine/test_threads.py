@@ -1,8 +1,9 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastdr
 from fastdr._machine import blas
@@ -63,15 +64,19 @@ def test_omp_num_threads(monkeypatch, setting, most):
     assert pool.thread_count() == (most or unlimited)
 
 
-def test_overlapping_blas_limits_are_restored():
+def test_overlapping_blas_limits_are_restored_by_whichever_thread_leaves_last():
     def counts():
         return [library.num_threads for library in blas._libraries()]
 
     before, first, second = counts(), blas.blas_threads(1), blas.blas_threads(1)
-    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-    assert set(counts()) == {1}
-    second.__exit__(None, None, None)
-    assert counts() == before
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__(), other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert set(counts()) == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert counts() == before
+        with threadpool_limits(1, "blas"):  # Nor does that thread keep the say over BLAS.
+            assert set(counts()) == {1}
 
 
 def test_small_calls_neither_scan_libraries_nor_wake_threads(monkeypatch):
