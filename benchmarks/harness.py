@@ -12,6 +12,7 @@ import importlib
 import json
 import math
 import pkgutil
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -102,7 +103,11 @@ def race(contest, budget=0.2):
     ours, result = best_time(contest.ours, budget)
     peers = {}
     for name, call in contest.peers.items():
-        peers[name], theirs = best_time(call, budget)
+        try:
+            peers[name], theirs = best_time(call, budget)
+        except ValueError as error:  # scikit-learn's PLS can run into NaN past the rank of X.
+            print(f"{name} failed, and is left out of this case: {error}", file=sys.stderr)
+            continue
         contest.check(result, name, theirs)
     if contest.also_counted:
         call, count = contest.also_counted

@@ -1,5 +1,6 @@
 """Arrays as kernels want them, and refusing those that cannot fit."""
 
+import ctypes
 import math
 import os
 from typing import Any
@@ -26,8 +27,9 @@ def frozen(array: Array) -> Array:
 def aligned_empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     """Like `np.empty`, starting on a cache line so that no vector load straddles two."""
     size = math.prod(shape) if isinstance(shape, tuple) else shape
-    room = np.empty(size * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % CACHE_LINE)
+    room: Any = np.empty(size * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(room))  # `room.ctypes` is slow to make.
+    return np.ndarray(shape, dtype, room, -address % CACHE_LINE)
 
 
 def fits_in_memory(n_bytes: float) -> bool:

@@ -27,12 +27,15 @@ THIN_COLUMNS = 10
 
 
 class DenseLines:
-    """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`."""
+    """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`.
+
+    `centre` and `weights` are read-only.
+    """
 
     def __init__(self, X: Array, centre: Array, weights: Array, columns: bool) -> None:
         self.X, self.centre, self.weights, self.columns = X, centre, weights, columns
         values, start, *strides = _flattened(X.T if columns else X)
-        self.source: Source = (values, start, *strides, frozen(centre), frozen(weights), columns)
+        self.source: Source = (values, start, *strides, centre, weights, columns)
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
@@ -171,9 +174,10 @@ def merged_moments(parts: list[Array]) -> Array:
     """Row 2 of each part holds maxima, and the others sums."""
     total, *others = parts
     for other in others:
-        largest = np.maximum(total[2], other[2])
-        total += other
-        total[2] = largest
+        with np.errstate(all="ignore"):  # The caller refuses what is not finite.
+            total[:2] += other[:2]
+            total[3:] += other[3:]
+        np.maximum(total[2], other[2], out=total[2])
     return total
 
 
@@ -184,9 +188,9 @@ def _rounded_up(size: int, multiple: int) -> int:
 def _flattened(X: Array) -> tuple[Array, int, int, int]:
     """The memory that X spans, where in it X begins, and its strides, all in elements."""
     if X.flags.c_contiguous:
-        return frozen(X.reshape(-1)), 0, X.shape[1], 1
+        return frozen(X.ravel()), 0, X.shape[1], 1
     if X.flags.f_contiguous:
-        return frozen(X.T.reshape(-1)), 0, 1, len(X)
+        return frozen(X.ravel("F")), 0, 1, len(X)
     if any(stride % X.itemsize for stride in X.strides):  # A field of a record array.
         return _flattened(X.copy())
     down, across = (stride // X.itemsize for stride in X.strides)

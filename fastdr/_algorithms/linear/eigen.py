@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dsyevr
 
+from fastdr._kernels.linear.signs import orient
 from fastdr._machine.memory import Array
 
 # Finding eigenvectors one by one pays for up to this share of them.
@@ -25,8 +26,13 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
+def oriented(vectors: Array, key: int = 0) -> Array:
+    """Flip kinds x components x entries in place, by the rule of `orient`. Returns the signs."""
+    signs = np.empty(vectors.shape[1], vectors.dtype)
+    orient(vectors, key, signs)
+    return signs
+
+
 def leading_signs(rows: Array) -> Array:
     """1 or -1 for each row: the factor that makes its first entry of largest magnitude positive."""
-    high, low, each = rows.argmax(axis=1), rows.argmin(axis=1), np.arange(len(rows))
-    excess = rows[each, high] + rows[each, low]
-    return np.where((excess > 0) | (excess == 0) & (high <= low), 1, -1).astype(rows.dtype)
+    return oriented(rows[None].copy())

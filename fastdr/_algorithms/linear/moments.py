@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastdr._algorithms.linear.products import Centred
+from fastdr._kernels.linear.moments import finish_moments
 from fastdr._machine.memory import Array
-
-# Between this and its reciprocal, numbers can be squared and summed in float64.
-SAFE_MAGNITUDE = 1e130
 
 
 def column_means(X: Any) -> Array:
@@ -16,25 +14,23 @@ def column_means(X: Any) -> Array:
     return column_moments(X)[0]
 
 
-@np.errstate(all="ignore")
 def column_moments(X: Any, ddof: int = 0) -> tuple[Array, Array]:
     """Means and standard deviations. A deviation is 0 exactly when its column is constant."""
     # One sweep about the first row, which lies within sqrt(n) deviations of the mean.
-    Z = Centred(X, dtype=np.float64)
-    Z.centre = Z.toarray(slice(1))[0]
-    sums, squares, largest = Z.lines(columns=True).moments()
-    if largest.max() > SAFE_MAGNITUDE or largest[largest < 1 / SAFE_MAGNITUDE].any():
-        Z.weights = unit_scale(largest)
-        sums, squares, _ = Z.lines(columns=True).moments()
-    n_rows = Z.shape[0]
-    shifts = sums / n_rows
-    deviations = np.sqrt(np.maximum(squares - sums * shifts, 0) / max(n_rows - ddof, 1))
-    return Z.centre + shifts / Z.weights, deviations / Z.weights
+    first = X[0] if isinstance(X, np.ndarray) else Centred(X).toarray(slice(1))[0]
+    weights, out = None, np.empty((2, X.shape[1]))
+    for _ in range(2):
+        Z = Centred(X, first, weights, np.float64)
+        moments = Z.lines(columns=True).moments()
+        if finish_moments(moments, Z.centre, Z.weights, X.shape[0], ddof, out):
+            break
+        weights = unit_scale(moments[2])
+    return out[0], out[1]
 
 
 def reciprocals(deviations: Array) -> Array:
     """The weights that standardise columns, and give constant ones no say."""
-    return np.divide(1.0, deviations, out=np.zeros_like(deviations), where=deviations > 0)
+    return 1 / np.where(deviations > 0, deviations, np.inf)
 
 
 def unit_scale(magnitudes: Any, dtype: Any = np.float64) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES
-from fastdr._algorithms.linear.eigen import FEW, leading_signs
+from fastdr._algorithms.linear.eigen import FEW, oriented
 from fastdr._algorithms.linear.lanczos import orthonormalised
 from fastdr._algorithms.linear.moments import column_moments, unit_scale
 from fastdr._algorithms.linear.products import Centred
@@ -60,9 +60,8 @@ def principal_components(
     with blas_threads(thread_count() if mostly_lapack else 1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)
-        axes = spectrum.vectors.astype(dtype) if spectrum.tall else _wide_axes(Z, spectrum)
-        signs = leading_signs(axes)
-        axes *= signs[:, None]
+        axes = spectrum.vectors.astype(dtype, "C") if spectrum.tall else _wide_axes(Z, spectrum)
+        signs = oriented(axes[None])
         residual = _residual(Z, axes, spectrum.rest)
     if not scores:
         found = None

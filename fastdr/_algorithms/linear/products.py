@@ -37,6 +37,7 @@ class Centred:
     def _per_column(self, values: Array | None, default: float) -> Array:
         out = np.empty(self.shape[1], self.dtype)
         out[:] = default if values is None else values
+        out.setflags(write=False)
         return out
 
     def lines(self, columns: bool) -> Lines:

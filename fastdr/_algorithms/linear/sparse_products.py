@@ -145,6 +145,7 @@ class SparseLines:
         out *= self.factors
         return out.T
 
+    @np.errstate(all="ignore")
     def moments(self) -> Array:
         """Three rows: each column's sum, sum of squares and largest magnitude."""
         options = self.compressed, self.centre, self.weights

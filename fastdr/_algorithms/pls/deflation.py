@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._algorithms.blocks import largest_magnitude
 from fastdr._algorithms.linear.moments import column_moments, reciprocals
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.pls.routes import Sweeps, padded_zeros
@@ -27,9 +28,9 @@ class Standardised:
 
     def __init__(self, X: Any, scale: bool, name: str = "X") -> None:
         self.mean, deviations = column_moments(X, ddof=1)
-        largest = float(deviations.max())
+        largest = largest_magnitude(deviations)
         # A sweep adds up products with X before it weights them.
-        if not math.isfinite(largest * math.prod(X.shape) + self.mean.sum()):
+        if not math.isfinite(largest * math.prod(X.shape)):
             check_finite(X, name)
             raise ValueError(f"Input {name} has values too large to square: rescale it.")
         self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]
@@ -37,7 +38,7 @@ class Standardised:
         fill_scales(deviations, X.shape[0], bool(scale), self.unit, scales)
         self.scale, self.lengths = scales[0].copy(), scales[2]
         self.Z = Centred(X, self.mean, scales[1], np.float64)
-        self.squares = np.einsum("i,i", self.lengths, self.lengths)
+        self.squares = float(np.square(self.lengths).sum())
 
     def columns(self) -> Array:
         """Z', for a dense table. NumPy is slow along short rows."""
@@ -125,7 +126,7 @@ class Deflation:
         """That slice of (weights, X loadings, basis that deflates Y'X), an entry per feature."""
         vectors = self._vectors[kinds, :, : self.width]
         rows = self.route.over_features(vectors.reshape(-1, self.width))
-        return rows.reshape(*vectors.shape[:2], -1)
+        return rows.reshape(*vectors.shape[:2], rows.shape[1])
 
     def weights_in_basis(self) -> Array:
         return self._weights @ self._basis.T

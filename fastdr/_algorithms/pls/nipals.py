@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._algorithms.linear.eigen import leading_signs
+from fastdr._algorithms.linear.eigen import oriented
 from fastdr._algorithms.pls.deflation import Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls.routes import Gram, routes
 from fastdr._kernels.pls.power import power_iterations
@@ -116,8 +116,7 @@ def _signed_vectors(found: Deflation) -> tuple[Array, Array, Array, Array]:
     # From a Gram matrix each vector costs a product with X, and mixing the weights is cheaper.
     mixed = isinstance(found.route, Gram)
     *_, loadings, weights = vectors = found.over_features(slice(1 if mixed else 0, 3))
-    signs = leading_signs(weights)
-    vectors *= signs[:, None]
+    signs = oriented(vectors, key=len(vectors) - 1)
     rotations = found.weights_in_basis() * np.outer(signs, signs) @ weights if mixed else vectors[0]
     return rotations, loadings, weights, signs
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._algorithms.linear.eigen import leading_signs
+from fastdr._algorithms.linear.eigen import oriented
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.pls.deflation import Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls.routes import Gram, routes
-from fastdr._kernels.pls.scales import ROUNDING
+from fastdr._kernels.pls.scales import ROUNDING, add_weighted_squares
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 
@@ -41,7 +41,9 @@ class Simpls:
     def vip(self) -> Array:
         """Variable importance in projection: its squares average 1 over the features."""
         shares = self.y_shares * len(self.weights) / self.y_shares.sum()
-        return np.sqrt(np.einsum("ij,ij,j->i", self.weights, self.weights, shares))
+        out = np.zeros(len(self.weights))
+        add_weighted_squares(self.weights.T, shares, out)
+        return np.sqrt(out, out)
 
 
 def scores(X: Any, mean: Array, scale: Array, weights: Array) -> Array:
@@ -68,10 +70,9 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
                 found = Deflation(route, x, cross, n_components, nipals=False)
                 _follow_y(found, y, n_components)
                 break
-        kept = slice(found.count)
-        weights, loadings = both = found.over_features(slice(2))[:, kept]
-        signs = leading_signs(weights)
-        both *= signs[:, None]
+        kept, both = slice(found.count), found.over_features(slice(2))
+        signs = oriented(both)[kept]
+        weights, loadings = both[:, kept]
         return Simpls(
             x.mean,
             x.scale,

@@ -19,6 +19,8 @@ STREAMS = 8
 AHEAD = 512
 # Gathering up to this many columns is quicker than reading rows that fill so few lanes.
 GATHERED = 3
+# Between this and its reciprocal, numbers can be squared and summed in float64.
+SAFE_MAGNITUDE = 1e130
 
 
 @inline
@@ -104,3 +106,18 @@ def add_stored_moments(
             out[line, 1] += value * value
             out[line, 2] = max(out[line, 2], abs(value))
             out[line, 3] += 1
+
+
+@kernel
+def finish_moments(
+    moments: Array, centre: Array, weights: Array, n_rows: int, ddof: int, out: Array
+) -> bool:
+    """Put means and standard deviations in the rows of `out`. Says if all squares were in range."""
+    n_unsafe, degrees = 0, max(n_rows - ddof, 1)
+    for j in range(len(centre)):
+        shift, largest = moments[0, j] / n_rows, moments[2, j]
+        squares = moments[1, j] - moments[0, j] * shift
+        out[0, j] = centre[j] + shift / weights[j]
+        out[1, j] = np.sqrt((0.0 if squares < 0 else squares) / degrees) / weights[j]
+        n_unsafe += (largest > SAFE_MAGNITUDE) | ((largest > 0) & (largest < 1 / SAFE_MAGNITUDE))
+    return not n_unsafe

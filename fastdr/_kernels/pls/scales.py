@@ -1,4 +1,4 @@
-"""Setting the scale of each column for partial least squares, in one pass instead of twenty."""
+"""Figures for each column in partial least squares, in one pass instead of twenty."""
 
 import math
 
@@ -33,3 +33,11 @@ def fill_noise(
         stored = lengths[j] + abs(mean[j]) * weights[j] * root
         errors = (ROUNDING * lengths[j] + epsilon * stored) * alignment
         out[j] = min(errors, MOST_NOISE * lengths[j])
+
+
+@kernel
+def add_weighted_squares(rows: Array, factors: Array, out: Array) -> None:
+    """`out += factors @ rows**2`, without the temporary."""
+    for a in range(len(rows)):
+        for j in range(len(out)):
+            out[j] += rows[a, j] * rows[a, j] * factors[a]
