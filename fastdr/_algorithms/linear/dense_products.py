@@ -2,7 +2,6 @@
 
 from functools import reduce
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -157,17 +156,13 @@ class DenseLines:
         return flat.reshape((self.size, count), order="F" if by_column else "C")
 
     def _block(self) -> Array:
-        return _zeros((self.X.shape[1] + 1, BLOCK_ROWS), self.dtype)
+        block = aligned_empty((self.X.shape[1] + 1, BLOCK_ROWS), self.dtype)
+        block.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
+        return block
 
     def _panels(self, n_lines: int) -> Array:
         room = _rounded_up(min(n_lines, self.size), self.width)
-        return _zeros((room * PANEL_STEPS,), self.dtype)
-
-
-def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    scratch = aligned_empty(shape, dtype)
-    scratch.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
-    return scratch
+        return aligned_empty(room * PANEL_STEPS, self.dtype)
 
 
 def merged_moments(parts: list[Array]) -> Array:

@@ -7,10 +7,17 @@ multiply by Z and then by its transpose, which squares no error.
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from fastdr._algorithms.linear.eigen import leading_eigenpairs
+from fastdr._algorithms.linear.eigen import (
+    DWARFED,
+    Complement,
+    dominant_pair,
+    is_flat,
+    leading_eigenpairs,
+)
 from fastdr._algorithms.linear.lanczos import BLOCK, EIGH_SECONDS, Operator, basis_size, lanczos
 from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.linear.sparse_products import SparseLines
@@ -35,10 +42,19 @@ LIGHT_BYTES = 2000
 STEP_SECONDS = 1e-4
 # A square up to this size stays in the cache, where BLAS multiplies it quicker than threads do.
 CACHED_SIZE = 750
+# From this size on, LAPACK is quicker in float32.
+SINGLE_SIZE = 48
 # Up to this much work, a plain SVD is the quickest route.
 TINY = 100_000
 
-Pairs = tuple[Array, Array]
+
+class Round(NamedTuple):
+    values: Array
+    vectors: Array
+    # As for an `Operator`.
+    reach: float
+    # The sum of these values and all later ones, if the round has measured it.
+    total: float | None = None
 
 
 class Spectrum:
@@ -73,10 +89,11 @@ class Spectrum:
             self._use_square()
         while self._missing():
             steps = self.size // self.data.width + self._steps_of_direct_solution(self.data)
-            pairs = self._iterated(self.data, steps) or self._solved_directly(self.data)
-            self._keep(*pairs, self.data.reach)
-        if self.rest is None and (rest := total - self.values.sum()) >= self.data.reach * total:
-            self.rest = rest
+            found = self._iterated(self.data, steps) or self._solved_directly(self.data)
+            kept = self._keep(found)
+            if found.total is not None and not self._missing():
+                self._offer_rest(found.total, found.values[:kept], found.reach)
+        self._offer_rest(total, self.values, self.data.reach)
 
     def shares(self, values: Array) -> Array:
         """Of the total, in the data's dtype. Constant data has none: they are NaN."""
@@ -91,6 +108,10 @@ class Spectrum:
 
     def _count_for_share(self, values: Array) -> int:
         return int(np.count_nonzero(self.shares(values).cumsum() <= self.wanted)) + 1
+
+    def _offer_rest(self, total: float, values: Array, reach: float, least: float = 0) -> None:
+        if self.rest is None and (rest := total - values.sum()) >= max(reach * total, least):
+            self.rest = rest
 
     def _steps_before_squaring(self) -> int:
         """Iterating on the data may cost what the square would, if that is likely to be enough."""
@@ -109,62 +130,91 @@ class Spectrum:
         lines = self.Z.toarray().astype(float)
         _, singular, vectors = np.linalg.svd(lines if self.tall else lines.T, full_matrices=False)
         values, count = singular**2, self._missing()
-        self.rest = values[self._keep(values[:count], vectors[:count], 0) :].sum()
+        self.rest = values[self._keep(Round(values[:count], vectors[:count], 0)) :].sum()
 
     def _use_data(self, steps: int) -> None:
         operator = self.data
         if isinstance(self.lines, SparseLines) and (times := self.lines.times_sparse_square()):
             operator = operator._replace(times=times, seconds=STEP_SECONDS)
-        while self._missing() and (pairs := self._iterated(operator, steps)):
-            self._keep(*pairs, operator.reach)
+        while self._missing() and (found := self._iterated(operator, steps)):
+            self._keep(found)
             operator = self.data
 
     def _use_square(self) -> None:
-        square, far = self.lines.square(), FAR_REACH[self.Z.dtype.itemsize]
+        square, far = np.ascontiguousarray(self.lines.square()), FAR_REACH[self.Z.dtype.itemsize]
         reach = REACH[8] if self.Z.dtype == np.float64 else far
         times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
         width = self.narrow if self.size <= CACHED_SIZE else BLOCK
         operator = Operator(times, seconds * width / BLOCK, self.data.tolerance, reach, width)
-        # An entry's error is relative to its own two lines, however long the others are, and a
-        # line that the pairs found account for can blur no later one.
         lengths = square.diagonal()
+        if not len(self.values) and not self._serves_past_outlier(square):
+            return
         unexplained = lengths * (1 - np.square(self.vectors).sum(axis=0))
+        total, first, least_share = lengths.sum(), 0, far
         while missing := self._missing():
-            pairs = None
+            found = None
             if SQUARE_BASES * basis_size(missing, width) <= self.size:
-                pairs = self._iterated(operator, self._steps_of_direct_solution(operator))
-            values, vectors = pairs or self._solved_directly(operator, square)
-            explained = lengths * np.square(vectors)
+                found = self._iterated(operator, self._steps_of_direct_solution(operator))
+            found = found or self._solved_directly(operator, square)
+            if found.total is not None:
+                total, first = found.total, len(self.values)
+                least_share = far if found.reach == reach else found.reach
+            explained = lengths * np.square(found.vectors)
             after = unexplained - explained.cumsum(axis=0)
-            sharp = _leading(values >= self.data.reach * (after + explained).max(axis=1))
-            kept = self._keep(values[:sharp], vectors[:sharp], reach)
-            if kept == sharp < len(values) and self._missing():
+            sharp = _leading(found.values >= self._blur(after + explained))
+            kept = self._keep(found, sharp)
+            if kept == sharp < len(found.values) and self._missing():
                 return
             unexplained = after[kept - 1]
-        rest = lengths.sum() - self.values.sum()
-        if rest >= max(self.data.reach * unexplained.sum(), far * self.total):
-            self.rest = rest
+        least = self.data.reach * unexplained.sum()
+        self._offer_rest(total, self.values[first:], least_share, least)
 
-    def _iterated(self, operator: Operator, steps: int) -> Pairs | None:
+    def _blur(self, unexplained: Array) -> Array:
+        """The least sharp value of the square, given what earlier pairs leave of its diagonal.
+
+        An entry's error is relative to its own two lines, however long the others are, and a line
+        that those pairs account for can blur no later one.
+        """
+        return self.data.reach * unexplained.max(axis=-1)
+
+    def _serves_past_outlier(self, square: Array) -> bool:
+        """Keep a first pair that dwarfs the others. Says whether the square may resolve those."""
+        norm = math.sqrt(np.vdot(square, square))
+        if not (others := square.trace() - norm) < DWARFED * norm:
+            return True
+        value, vector = dominant_pair(square)
+        self._keep(Round(np.array([value]), vector[None], 0))
+        # The last value wanted is at most their mean, and seldom over 4 times the mean of all.
+        last = others / max(self._missing(), self.size / 4)
+        return not self._missing() or last >= self._blur(square.diagonal() * (1 - vector**2))
+
+    def _iterated(self, operator: Operator, steps: int) -> Round | None:
         if 2 * basis_size(self._missing(), operator.width) > self.size - len(self.values):
             return None
-        return lanczos(operator, self._missing(), self.vectors, self.negligible, steps)
+        pairs = lanczos(operator, self._missing(), self.vectors, self.negligible, steps)
+        return Round(*pairs, operator.reach) if pairs else None
 
-    def _solved_directly(self, operator: Operator, square: Array | None = None) -> Pairs:
+    def _solved_directly(self, operator: Operator, square: Array | None = None) -> Round:
         require_memory(32 * self.size**2, f"Decomposing a {self.size:,} x {self.size:,} matrix")
-        if square is not None and not len(self.values):
-            values, vectors = leading_eigenpairs(square, self._missing())
-            return values, vectors.T
-        others = np.linalg.qr(self.vectors.T, "complete")[0].T[len(self.values) :]
-        values, vectors = leading_eigenpairs(operator.times(others) @ others.T, self._missing())
-        return values, vectors.T @ others
+        others = Complement(self.vectors)
+        if square is None:
+            images = operator.times(others.rows(np.eye(self.size - len(self.values))))
+        else:
+            images = others.coordinates(square).T
+        square = others.coordinates(images)
+        total, reach = square.trace(), operator.reach
+        single = self.Z.dtype == np.float32 and len(square) >= SINGLE_SIZE
+        if single and (reach == REACH[4] or is_flat(square)):
+            square, reach = square.astype(np.float32), REACH[4]
+        values, vectors = leading_eigenpairs(square, self._missing())
+        return Round(values.astype(float), others.rows(vectors.T), reach, total)
 
-    def _keep(self, values: Array, vectors: Array, reach: float) -> int:
+    def _keep(self, found: Round, most: int | None = None) -> int:
         """Add the pairs that are within reach of the first and are wanted, and count them."""
-        values = np.maximum(values, 0)
+        values, vectors = np.maximum(found.values[:most], 0), found.vectors
         count = len(values)
         if count and values[0] > self.negligible:
-            count = _leading(values >= reach * values[0])
+            count = _leading(values >= found.reach * values[0])
         if isinstance(self.wanted, float):
             enough = self._count_for_share(np.concatenate([self.values, values]))
             count = min(count, enough - len(self.values))
