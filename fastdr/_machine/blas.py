@@ -11,7 +11,8 @@ import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the libraries 
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 _lock = threading.Lock()
-_callers: list[int] = []
+# The limit of each thread that has asked for one.
+_callers: dict[int, int] = {}
 _original: list[int] = []
 _applied: list[int] = []
 # From threadpoolctl 3.8 on, all threads but the one that set a limit are ignored until it lets go.
@@ -27,26 +28,29 @@ def _libraries() -> list[Any]:
 def blas_threads(n: int = 1) -> Iterator[None]:
     """Hold BLAS and LAPACK to at most `n` threads.
 
-    The setting is process-wide, so concurrent callers get the lowest of their limits and the
-    last one to leave restores it.
+    The setting is process-wide. A thread's innermost limit counts, concurrent callers get the
+    lowest of theirs, and the last one to leave restores it.
     """
+    caller = threading.get_ident()
+    outer = _callers.get(caller, 0)
     try:
         with _lock:
             if not _callers:
                 _original[:] = _applied[:] = [library.num_threads for library in _libraries()]
-            _callers.append(n)
+            _callers[caller] = n
             _apply()
         yield
     finally:
         with _lock:
-            if n in _callers:
-                _callers.remove(n)
+            _callers[caller] = outer
+            if not outer:
+                del _callers[caller]
             _apply()
 
 
 def _apply() -> None:
     for at, (library, original) in enumerate(zip(_libraries(), _original, strict=False)):
-        wanted = min([original, *_callers])
+        wanted = min([original, *_callers.values()])
         if _applied[at] != wanted:
             library.set_num_threads(wanted)
             _applied[at] = wanted

@@ -79,6 +79,16 @@ def test_overlapping_blas_limits_are_restored_by_whichever_thread_leaves_last():
             assert set(counts()) == {1}
 
 
+def test_the_innermost_blas_limit_counts():
+    library = blas._libraries()[0]
+    before = library.num_threads
+    with blas.blas_threads(1):
+        with blas.blas_threads(2):
+            assert library.num_threads == min(2, before)
+        assert library.num_threads == 1
+    assert library.num_threads == before
+
+
 def test_small_calls_neither_scan_libraries_nor_wake_threads(monkeypatch):
     X = np.random.default_rng(0).normal(size=(100, 10))
     reduce, classify = (

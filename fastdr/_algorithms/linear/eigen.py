@@ -3,33 +3,74 @@
 import math
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import blas, eig_banded, lapack
 
+from fastdr._algorithms.blocks import largest_magnitude
 from fastdr._kernels.linear.signs import orient
-from fastdr._machine.memory import Array
+from fastdr._kernels.linear.tridiagonal import PAIRS, leading_pairs
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, aligned_empty
+from fastdr._machine.threads import thread_count
 
-# Finding eigenvectors one by one pays for up to this share of them.
-FEW = 1 / 8
+# Up to this size, one call to NumPy is quicker than several steps.
+SMALL = 20
+# From this size on, LAPACK is also quicker when more than this share of the pairs is wanted.
+LARGE, MOST = 300, 0.8
+# From this much work on, LAPACK gains more from threads than their spinning afterwards costs.
+THREADED_WORK = 5e8
+# What rounding may leave in an eigenvector's residual, as a share of the largest entry.
+RESIDUAL = 2e-15
 # At this ratio of values, five products bring a vector to rounding error.
 DWARFED = 1e-3
-# A matrix is flat if its effective rank is this share of its size.
-FLAT = 1 / 8
 
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     """The `count` largest eigenvalues in falling order, and their eigenvectors as columns.
 
-    Reads the lower triangle, and works in its dtype. The caller limits LAPACK's threads.
+    Reads the lower triangle. For a small one, the caller limits LAPACK's threads.
     """
-    size, single = len(matrix), matrix.dtype == np.float32
-    if 0 < count <= FEW * size:
-        values, vectors, found, _, failure = (lapack.ssyevr if single else lapack.dsyevr)(
-            matrix, range="I", lower=1, il=size - count + 1, iu=size, lwork=64 * size
-        )
-        if found == count and not failure:  # It can miss values in a tight cluster.
-            return values[:count][::-1], vectors[:, ::-1]
-    # NumPy always works in float64.
-    values, vectors = eigh(matrix, driver="evd") if single else np.linalg.eigh(matrix)
+    size, count = len(matrix), min(count, len(matrix))
+    if size**2 * (size + 4 * count) < THREADED_WORK:
+        return _leading_eigenpairs(matrix, count)
+    with blas_threads(thread_count()):
+        return _leading_eigenpairs(matrix, count)
+
+
+def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    size = len(matrix)
+    if size <= SMALL or not count or (size > LARGE and count > MOST * size):
+        values, vectors = np.linalg.eigh(matrix)
+        return values[::-1][:count], vectors[:, ::-1][:, :count]
+    bands = np.zeros((2, size + 1))
+    reflections, bands[0, :-1], bands[1, 1:-1], scales, _ = lapack.dsytrd(matrix, 1, 32 * size)
+    values, vectors = _separate_pairs(bands, count) or _clustered_pairs(bands, count)
+    turned = lapack.dormqr("R", "T", reflections[1:, :-1], scales, vectors[1:].T, 64 * size + 5000)
+    vectors[1:] = turned[0].T
+    return values, vectors
+
+
+def _separate_pairs(bands: Array, count: int) -> tuple[Array, Array] | None:
+    """The pairs of a tridiagonal matrix, found apart and then checked. None if that fails."""
+    if not (unit := largest_magnitude(bands)):
+        return None
+    size = bands.shape[1] - 1
+    values, vectors = np.empty(count), np.empty((size, count))
+    residual = leading_pairs(bands / unit, values, vectors, aligned_empty((2, size, PAIRS), float))
+    if not residual < RESIDUAL * (4 + math.sqrt(size)):
+        return None
+    # Two vectors overlap by their error over their values' gap, so parting them adds no residual.
+    while True:
+        overlaps = blas.dgemm(1, vectors.T, vectors.T, trans_b=1)
+        overlaps.T.reshape(-1)[:: count + 1] -= 1
+        if (overlap := largest_magnitude(overlaps) * count) > 0.5:
+            return None
+        vectors = blas.dgemm(-0.5, overlaps, vectors.T, 1, vectors.T).T
+        if overlap < 1e-7:  # Each step squares it.
+            return values * unit, vectors
+
+
+def _clustered_pairs(bands: Array, count: int) -> tuple[Array, Array]:
+    values, vectors = eig_banded(bands[::-1, :-1], check_finite=False)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
@@ -39,11 +80,6 @@ def dominant_pair(matrix: Array) -> tuple[float, Array]:
     for _ in range(5):
         vector = matrix.dot(unit := vector / math.sqrt(vector.dot(vector)))
     return unit.dot(vector), vector / math.sqrt(vector.dot(vector))
-
-
-def is_flat(matrix: Array) -> bool:
-    """Whether so many values are near the largest that float32 resolves the leading ones."""
-    return bool(FLAT * len(matrix) * np.vdot(matrix, matrix) < matrix.trace() ** 2)
 
 
 class Complement:

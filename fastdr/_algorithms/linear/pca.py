@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES
-from fastdr._algorithms.linear.eigen import FEW, oriented
+from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
+from fastdr._algorithms.linear.eigen import oriented
 from fastdr._algorithms.linear.lanczos import orthonormalised
 from fastdr._algorithms.linear.moments import column_moments, unit_scale
 from fastdr._algorithms.linear.products import Centred
@@ -14,10 +14,9 @@ from fastdr._algorithms.linear.spectrum import REACH, Spectrum
 from fastdr._algorithms.values import check_finite
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
-from fastdr._machine.threads import thread_count
 
-# From this size on, LAPACK gains more from threads than their spinning afterwards costs.
-THREADED_SIZE = 400
+# Up to this many products, float32 saves less time than the further rounds that it may need.
+SMALL_SQUARE = 1e6
 
 
 class Components(NamedTuple):
@@ -43,21 +42,21 @@ def principal_components(
     """
     size = min(X.shape)
     mean, deviations = column_moments(X)
-    if not np.isfinite(deviations).all():
+    if not math.isfinite(largest_magnitude(deviations)):
         check_finite(X)
         raise ValueError("Input X spans too wide a range of values for float64.")
     if not isinstance(wanted, float):
         require_memory(8 * wanted * X.shape[1], f"Finding {wanted:,} components")
     weights = np.sign(deviations) if weights is None else weights * np.sign(deviations)
     # Sparse products are summed in float64 anyway.
-    dtype = X.dtype if isinstance(X, np.ndarray) else np.float64
+    dtype = X.dtype if isinstance(X, np.ndarray) and X.size * size > SMALL_SQUARE else np.float64
     # Bringing the data near 1 keeps every square in range.
-    unit = float(unit_scale(abs(deviations * weights).max(), dtype))
+    unit = float(unit_scale(largest_magnitude(deviations * weights), dtype))
     Z = Centred(X, mean, weights * unit, dtype)
-    mostly_lapack = size >= THREADED_SIZE and (isinstance(wanted, float) or wanted > FEW * size)
     # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
-    total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
-    with blas_threads(thread_count() if mostly_lapack else 1):
+    spreads = np.array([deviations, mean - Z.centre]) * Z.weights
+    total = X.shape[0] * float(np.vdot(spreads, spreads))
+    with blas_threads(1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)
         axes = spectrum.vectors.astype(dtype, "C") if spectrum.tall else _wide_axes(Z, spectrum)

@@ -15,7 +15,6 @@ from fastdr._algorithms.linear.eigen import (
     DWARFED,
     Complement,
     dominant_pair,
-    is_flat,
     leading_eigenpairs,
 )
 from fastdr._algorithms.linear.lanczos import BLOCK, EIGH_SECONDS, Operator, basis_size, lanczos
@@ -35,15 +34,13 @@ SPARE_BYTES = 48e6
 # A spectrum that decays takes about this many steps, and one more for each pair.
 FEWEST_STEPS = 25
 # LAPACK is quicker than iterating on a square that is under this many times the basis.
-SQUARE_BASES = 6
+SQUARE_BASES = 8
 # Data with fewer bytes than this per line is lighter than a full basis.
 LIGHT_BYTES = 2000
 # What a step takes beside its product.
 STEP_SECONDS = 1e-4
 # A square up to this size stays in the cache, where BLAS multiplies it quicker than threads do.
 CACHED_SIZE = 750
-# From this size on, LAPACK is quicker in float32.
-SINGLE_SIZE = 48
 # Up to this much work, a plain SVD is the quickest route.
 TINY = 100_000
 
@@ -141,16 +138,16 @@ class Spectrum:
             operator = self.data
 
     def _use_square(self) -> None:
-        square, far = np.ascontiguousarray(self.lines.square()), FAR_REACH[self.Z.dtype.itemsize]
-        reach = REACH[8] if self.Z.dtype == np.float64 else far
+        square, far = np.ascontiguousarray(self.lines.square()), FAR_REACH[self.Z.X.dtype.itemsize]
+        reach = REACH[8] if self.Z.X.dtype == np.float64 else far
         times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
         width = self.narrow if self.size <= CACHED_SIZE else BLOCK
         operator = Operator(times, seconds * width / BLOCK, self.data.tolerance, reach, width)
         lengths = square.diagonal()
         if not len(self.values) and not self._serves_past_outlier(square):
             return
-        unexplained = lengths * (1 - np.square(self.vectors).sum(axis=0))
-        total, first, least_share = lengths.sum(), 0, far
+        unexplained = lengths * (1 - np.vecdot(self.vectors.T, self.vectors.T))
+        total, first = lengths.sum(), 0
         while missing := self._missing():
             found = None
             if SQUARE_BASES * basis_size(missing, width) <= self.size:
@@ -158,16 +155,17 @@ class Spectrum:
             found = found or self._solved_directly(operator, square)
             if found.total is not None:
                 total, first = found.total, len(self.values)
-                least_share = far if found.reach == reach else found.reach
+            sharp = len(found.values)
             explained = lengths * np.square(found.vectors)
-            after = unexplained - explained.cumsum(axis=0)
-            sharp = _leading(found.values >= self._blur(after + explained))
+            if found.values[-1] < self._blur(unexplained):  # The blur only falls.
+                before = unexplained - explained.cumsum(axis=0) + explained
+                sharp = _leading(found.values >= self._blur(before))
             kept = self._keep(found, sharp)
             if kept == sharp < len(found.values) and self._missing():
                 return
-            unexplained = after[kept - 1]
+            unexplained = unexplained - explained[:kept].sum(axis=0)
         least = self.data.reach * unexplained.sum()
-        self._offer_rest(total, self.values[first:], least_share, least)
+        self._offer_rest(total, self.values[first:], far, least)
 
     def _blur(self, unexplained: Array) -> Array:
         """The least sharp value of the square, given what earlier pairs leave of its diagonal.
@@ -202,12 +200,8 @@ class Spectrum:
         else:
             images = others.coordinates(square).T
         square = others.coordinates(images)
-        total, reach = square.trace(), operator.reach
-        single = self.Z.dtype == np.float32 and len(square) >= SINGLE_SIZE
-        if single and (reach == REACH[4] or is_flat(square)):
-            square, reach = square.astype(np.float32), REACH[4]
         values, vectors = leading_eigenpairs(square, self._missing())
-        return Round(values.astype(float), others.rows(vectors.T), reach, total)
+        return Round(values, others.rows(vectors.T), operator.reach, square.trace())
 
     def _keep(self, found: Round, most: int | None = None) -> int:
         """Add the pairs that are within reach of the first and are wanted, and count them."""
@@ -226,7 +220,7 @@ class Spectrum:
 
 def _leading(flags: Array) -> int:
     """How many are true before the first that is not."""
-    return len(flags) if flags.all() else int(flags.argmin())
+    return [*flags.tolist(), False].index(False)
 
 
 def _symmetric_product(square: Array, rows: Array) -> Array:
