@@ -1,7 +1,10 @@
 """`fastdr compare`: from a file to an answer."""
 
 import argparse
+import gc
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import fastdr
@@ -16,11 +19,12 @@ __all__ = ["add_arguments", "run"]
 
 def run(options: argparse.Namespace) -> int:
     _check_source(options)
-    from fastdr._cli.compare_text import answer
-    from fastdr._files.new_samples import read_new
-    from fastdr._report.predictions import check_new, predict
-    from fastdr._report.save import check_destination, save
-    from fastdr._report.summary import describe, plain, summarise
+    with _uncollected():
+        from fastdr._cli.compare_text import answer
+        from fastdr._files.new_samples import read_new
+        from fastdr._report.predictions import check_new, predict
+        from fastdr._report.save import check_destination, save
+        from fastdr._report.summary import describe, plain, summarise
 
     # Whatever could be refused is looked at before the search.
     if options.out:
@@ -51,6 +55,17 @@ def run(options: argparse.Namespace) -> int:
     if options.out:
         tell(f"saved {options.out / 'report.html'}, with its tables beside it")
     return 0
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Searching the libraries for garbage as they load would take an eighth of a short run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _check_source(options: argparse.Namespace) -> None:

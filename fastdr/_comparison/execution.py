@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
-import joblib
 import numpy as np
-from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
 
 from fastdr._comparison.scoring import cell_scores
 from fastdr._comparison.search import Outcomes, search
@@ -27,16 +25,27 @@ def execute(
     study: Study, n_permutations: int, n_jobs: int | None, progress: bool | str
 ) -> tuple[list[Outcomes], Array]:
     """The outcome of each repeat, and the best score of each search on shuffled labels."""
-    # Preferring threads yields another backend only if the user has configured one.
-    backend, configured_jobs = get_active_backend(prefer="threads")
-    ours = type(backend) in (SequentialBackend, ThreadingBackend)
+    backend, n_workers = _configured_backend(n_jobs)
     with _progress_bar(1 + n_permutations, progress) as report:
-        if not ours and (n_workers := joblib.effective_n_jobs(n_jobs or configured_jobs)) > 1:
+        if n_workers > 1:
             return _on_joblib(study, n_permutations, backend, n_workers, report)
         with thread_limit(_n_threads(n_jobs or -1)):
             outcomes = search(study, range(len(study.repeats)), report)
             scores = [_permutation(study, number, report) for number in range(n_permutations)]
         return outcomes, np.array(scores)
+
+
+def _configured_backend(n_jobs: int | None) -> tuple[Any, int]:
+    """The user's joblib backend and its workers, unless it is one that our threads replace."""
+    if "joblib" not in sys.modules:  # Then none is configured, and importing it takes a while.
+        return None, 1
+    from joblib import parallel
+
+    # Preferring threads yields another backend only if the user has configured one.
+    backend, configured_jobs = parallel.get_active_backend(prefer="threads")
+    if type(backend) in (parallel.SequentialBackend, parallel.ThreadingBackend):
+        return None, 1
+    return backend, parallel.effective_n_jobs(n_jobs or configured_jobs)
 
 
 def _n_threads(n_jobs: int) -> int:
@@ -48,6 +57,8 @@ def _n_threads(n_jobs: int) -> int:
 def _on_joblib(
     study: Study, n_permutations: int, backend: Any, n_workers: int, report: Report
 ) -> tuple[list[Outcomes], Array]:
+    import joblib
+
     data, n_repeats = _sent_once(study, backend), len(study.repeats)
     # The long tasks go first, so that the short ones even out the workers' finishing times.
     calls = [joblib.delayed(_permutation)(data, number) for number in range(n_permutations)]
