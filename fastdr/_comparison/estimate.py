@@ -11,7 +11,7 @@ import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES
 from fastdr._comparison.folds import class_sizes
-from fastdr._comparison.scoring import DECIMALS, supported, weighted_scorer
+from fastdr._comparison.scoring import CACHED_CELLS, DECIMALS, supported, weighted_scorer
 from fastdr._comparison.search import Outcomes
 from fastdr._comparison.study import BOOTSTRAP, Study
 from fastdr._machine.blas import blas_threads
@@ -54,20 +54,32 @@ def _held_out_scores(
     methods = [[outcome[method] for outcome in outcomes] for method in study.sizes]
     scorers = [weighted_scorer(study, own) for own in methods if supported(own).any()]
     rng = np.random.default_rng([study.seed, BOOTSTRAP])
-    units = np.unique(study.units[tested], return_inverse=True)[1]
-    n_units, found = units.max() + 1, []
-    step = max(1, BLOCK_BYTES // (8 * len(study.codes)))
+    known, positions = np.unique(study.units[tested], return_inverse=True)
+    # Samples that were never tested belong to a spare unit, which is never drawn.
+    units = np.full(len(study.codes), len(known))
+    units[tested] = positions
+    step, found = max(1, BLOCK_BYTES // (2 * len(units))), []
     for start in range(0, N_RESAMPLES, step):
-        draws = rng.integers(n_units, size=(min(step, N_RESAMPLES - start), n_units))
-        weights = np.zeros((len(study.codes), len(draws)))
-        weights[tested] = np.array([np.bincount(d, minlength=n_units) for d in draws]).T[units]
+        counts = _times_drawn(rng, len(known), min(step, N_RESAMPLES - start))
+        weights = counts.T.copy()[units]
         inside, outside = (
             np.concatenate([score(w) for score in scorers], axis=1)[:, preference]
-            for w in (weights, (weights == 0).astype(float))
+            for w in (weights, weights == 0)
         )
         winners = np.nansum(inside, axis=0).round(DECIMALS).argmax(axis=0)
-        found.append(outside[:, winners, np.arange(len(draws))])
+        found.append(outside[:, winners, np.arange(len(counts))])
     return np.hstack(found)
+
+
+def _times_drawn(rng: np.random.Generator, n_units: int, n_resamples: int) -> Array:
+    """Resamples x units, and a spare column. A count passes 255 with odds under 1e-500."""
+    counts, step = np.empty((n_resamples, n_units + 1), np.uint8), -(-CACHED_CELLS // n_units)
+    for start in range(0, n_resamples, step):
+        block = counts[start : start + step]
+        draws = rng.integers(n_units, size=(len(block), n_units))
+        draws += np.arange(0, block.size, n_units + 1)[:, None]
+        block[:] = np.bincount(draws.ravel(), minlength=block.size).reshape(block.shape)
+    return counts
 
 
 def _n_independent(study: Study, tested: Array) -> float:

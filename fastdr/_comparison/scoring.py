@@ -15,6 +15,8 @@ from fastdr._machine.memory import Array
 SCORINGS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "roc_auc": "AUC"}
 # Scores that agree to this many decimals differ only in the order of their sums.
 DECIMALS = 12
+# This many weights, as 8-byte numbers, stay in the cache.
+CACHED_CELLS = 1 << 16
 
 
 def score_table(study: Study, outcomes: list[Outcomes]) -> pd.DataFrame:
@@ -105,10 +107,17 @@ def weighted_scorer(study: Study, outcomes: list[Outcome]) -> Callable[[Array], 
         hits += run[:, sizes] == study.codes[:, None, None]
     hits, trials = hits.reshape(len(hits), -1), np.sum([run[:, 0, 0] >= 0 for run in runs], axis=0)
 
+    strata = _strata(study, np.arange(len(hits)))
+
     def shares(weights: Array) -> Array:
-        strata = _strata(study, np.arange(len(hits)))
-        counts = np.array([trials[rows] @ weights[rows] for rows in strata])[:, None]
-        right = np.array([hits[rows].T @ weights[rows] for rows in strata])
+        n_weightings = weights.shape[1]
+        right, counts = (np.zeros((len(strata), n, n_weightings)) for n in (hits.shape[1], 1))
+        step = CACHED_CELLS // min(max(hits.shape[1], n_weightings), 256)
+        for number, stratum in enumerate(strata):
+            for rows in np.split(stratum, range(step, len(stratum), step)):
+                own = weights[rows].astype(float)
+                right[number] += hits[rows].astype(float).T @ own
+                counts[number] += trials[rows] @ own
         return right / np.where(counts, counts, np.nan)
 
     return shares
