@@ -76,7 +76,7 @@ def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) ->
     def fill(top: int, bottom: int, left: int, right: int) -> None:
         height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
         scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
-        lists = np.empty(width * LIST_ROOM, np.uint16)
+        lists = np.empty((width + 1) * LIST_ROOM, np.int16)
         for row in range(top, bottom, step):
             for first in range(left, right, MAX_COMPONENTS):
                 ranges = (row, min(row + step, bottom)), (first, min(first + width, right))

@@ -1,9 +1,9 @@
 """The Achlioptas projection of dense rows, by additions alone.
 
-Samples lie across lanes. For a block of features, a table holds the eight signed sums of each
-pair (a, b), and each component has a list of the entries that it needs. Four pairs in nine need
-none, so one look-up serves 3.6 entries of the matrix. Lists are drawn once per block and serve
-many panels; the matrix itself is never stored.
+Samples lie across lanes. For a block of features, a table holds a, b - a, b and a + b for each
+pair (a, b). Each component has a list of the entries to add, and one of those to subtract. Four
+pairs in nine need neither, so one look-up serves 3.6 entries of the matrix. Lists are drawn once
+per block and serve many panels; the matrix itself is never stored.
 
 A list is a run of words, each of four 16-bit offsets into the table. Its last word is negative.
 """
@@ -25,13 +25,13 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 # Features per table: its 512 vectors stay in the level 1 cache.
-BLOCK = 128
+BLOCK = 256
 # After the sums comes a vector of zeros, with which lists are padded to whole words.
-ZERO_ENTRY = 4 * BLOCK
+ZERO_ENTRY = 2 * BLOCK
 TABLE_VECTORS = ZERO_ENTRY + 1
 PAIRS = DICE // 2
-# The longest list, and the padding that is written past its end.
-LIST_ROOM = BLOCK // 2 + 4
+# The longest two lists of a component, with their padding and what is written past it.
+LIST_ROOM = BLOCK // 2 + 8 + PAIRS
 
 
 @kernel
@@ -49,6 +49,7 @@ def project_rows(
     """Fill a range of rows and components of `out`. A row with NaN or infinity starts with NaN.
 
     `scratch` is the table and then, for each panel, a vector per component up to whole tiles.
+    `lists` has LIST_ROOM for each component, and as much again.
     """
     lanes, stride = vec.lanes(X, 1), X.shape[1]
     n_features = X.shape[0] if transposed else stride
@@ -58,7 +59,7 @@ def project_rows(
         _draw_lists(seed, components, first, width, lanes, lists)
         sums = TABLE_VECTORS * lanes
         for row in range(rows[0], rows[1], lanes):
-            pack(X, transposed, row, first, width, scratch)
+            pack(X, transposed, row, first, width, scratch, 2 * lanes)
             alarm = _tabulate(scratch, width)
             is_last = row + lanes >= rows[1]
             top, left = (rows[0], first + BLOCK) if is_last else (row + lanes, first)
@@ -71,7 +72,9 @@ def project_rows(
                 vec.prefetch(X, vec.strided(corner, stride, lanes))
                 due = count * (j + lanes) // BLOCK if j + lanes < width else count
                 while c < due:
-                    total, at = _look_up(scratch, lists, at)
+                    plus, at = _look_up(scratch, lists, at)
+                    minus, at = _look_up(scratch, lists, at)
+                    total = plus - minus
                     if first:
                         total += vec.load(scratch, sums + c * lanes, lanes)
                     vec.store(scratch, sums + c * lanes, total)
@@ -87,37 +90,47 @@ def project_rows(
 def _draw_lists(
     seed: np.uint64, components: tuple[int, int], first: int, width: int, lanes: int, lists: Array
 ) -> None:
-    """A pair's code is a + 3 b, with digits 1 for plus and 2 for minus. Its entry is code - 1."""
+    """With signs a and b, a pair's code is a + 3 b. Its entry is the code's magnitude less 1."""
     place_values = (vec.iota(lists, DICE) & 1) * 2 + 1
     at = 0
     for component in range(components[0], components[1]):
         key, start = component_key(seed, np.uint64(component)), at
-        for j in range(0, BLOCK, DICE):
+        waiting = spare = len(lists) - LIST_ROOM
+        for j in range(0, width, DICE):
             thrown = dice(key, first + j)
-            minus = vec.where(thrown >= MINUS_FROM, 2 * place_values, 0)
-            both = vec.reinterpret(vec.where(thrown < PLUS_BELOW, place_values, minus), np.uint32)
-            codes = vec.cast(both + (both >> 16), lists)
+            minus = vec.where(thrown >= MINUS_FROM, 0 - place_values, 0)
+            both = vec.reinterpret(vec.where(thrown < PLUS_BELOW, place_values, minus), np.int32)
             features = vec.iota(lists, PAIRS) * 2 + j
-            entries = (features * 4 + codes - 1) * lanes
-            at += vec.store_where(lists, at, entries, (codes != 0) & (features < width))
-        vec.store(lists, at, vec.splat(np.uint16(ZERO_ENTRY * lanes), 4))
-        at = (at + 3) & -4 if at > start else at + 4
-        lists[np.uint64(at - 1)] |= 0x8000
+            codes = vec.where(features < width, vec.cast(both + (both >> 16), lists), 0)
+            before = features * 2 - 1
+            at += vec.store_where(lists, at, (before + codes) * lanes, codes > 0)
+            waiting += vec.store_where(lists, waiting, (before - codes) * lanes, codes < 0)
+        start = _closed(lists, start, at, lanes)
+        for done in range(0, waiting - spare, PAIRS):
+            vec.store(lists, start + done, vec.load(lists, spare + done, PAIRS))
+        at = _closed(lists, start, start + waiting - spare, lanes)
+
+
+@inline
+def _closed(lists: Array, start: int, end: int, lanes: int) -> int:
+    """Pad a list to whole words and mark its last. Returns where the next one starts."""
+    vec.store(lists, end, vec.splat(np.int16(ZERO_ENTRY * lanes), 4))
+    end = (end + 3) & -4 if end > start else end + 4
+    lists[np.uint64(end - 1)] |= -0x8000
+    return end
 
 
 @inline
 def _tabulate(table: Array, width: int) -> Any:
-    """Expand a panel in place, last pair first. Returns 0 for finite samples, else NaN."""
+    """Fill the gaps that `pack` left. Returns 0 for finite samples, else NaN."""
     lanes = vec.lanes(table, 1)
     alarm = vec.zeros(table, lanes, 1)
-    vec.store(table, width * lanes, alarm)  # The partner of an odd last feature.
+    vec.store(table, 2 * width * lanes, alarm)  # The partner of an odd last feature.
     vec.store(table, ZERO_ENTRY * lanes, alarm)
-    for pair in range((width - 1) >> 1, -1, -1):
-        a = vec.load(table, 2 * pair * lanes, lanes)
-        b = vec.load(table, (2 * pair + 1) * lanes, lanes)
-        entries = vec.stack((a, -a, b, a + b, b - a, -b, a - b, -a - b))
-        vec.store(table, vec.strided(8 * pair * lanes, lanes, 8), entries)
-        alarm += (a - a) + (b - b)
+    for at in range(0, 2 * width * lanes, 4 * lanes):
+        a, b = vec.load(table, at, lanes), vec.load(table, at + 2 * lanes, lanes)
+        vec.store(table, vec.strided(at + lanes, 2 * lanes, 2), vec.stack((b - a, a + b)))
+        alarm += vec.fma(a, 0, b * 0)
     return alarm
 
 

@@ -8,8 +8,8 @@ from fastdr._machine.memory import Array
 
 
 @inline
-def pack(X: Array, transposed: bool, row: int, first: int, count: int, panel: Array) -> None:
-    """Copy `count` features from `first` on, of the samples from `row` on, to `panel`.
+def pack(X: Array, transposed: bool, row: int, first: int, count: int, panel: Array, step: int) -> None:
+    """Copy `count` features from `first` on, of the samples from `row` on, `step` apart.
 
     `X` has a row per sample, or per feature if `transposed`. The panel needs room for `count`
     rounded up to whole tiles. Lanes past the last sample hold nothing of use.
@@ -19,9 +19,9 @@ def pack(X: Array, transposed: bool, row: int, first: int, count: int, panel: Ar
     if transposed:
         for j in range(count):
             feature = vec.load_first(X, (first + j) * width + row, lanes, width - row)
-            vec.store(panel, j * lanes, feature)
+            vec.store(panel, j * step, feature)
     else:
         starts = vec.minimum(vec.iota(np.int64, lanes) + row, height - 1) * width
         for j in range(0, count, lanes):
             tile = vec.load_first(X, vec.offsets(starts, first + j), lanes, count - j)
-            vec.store(panel, vec.strided(j * lanes, lanes, lanes), vec.transpose(tile))
+            vec.store(panel, vec.strided(j * step, step, lanes), vec.transpose(tile))

@@ -22,7 +22,7 @@ def project_packed(
     """
     lanes = vec.lanes(X, 1)
     for row in range(start, stop, lanes):
-        pack(X, False, row, 0, X.shape[1], panel)
+        pack(X, False, row, 0, X.shape[1], panel, lanes)
         for component in range(len(out)):
             total = _weighted_sum(matrix, component, panel, 0, lanes, lanes, lanes)
             vec.store_first(out, component * out.shape[1] + first + row, total, stop - row)
