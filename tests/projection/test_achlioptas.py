@@ -60,7 +60,7 @@ def test_entries_have_their_odds_and_are_independent():
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     around(4, 8, 16, 256, 512),
-    around(8, 16, 32, 128, 256),
+    around(8, 16, 32, 64, 256, 512),
     around(8, 16, 32),
     DTYPES,
     LAYOUTS,
@@ -85,6 +85,20 @@ def test_thin_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, n
     projected = achlioptas.project_quickly(arranged(X, layout), 1, size, 0.5)
     assert projected.dtype == dtype
     assert_array_equal(projected, X @ plain_signs(1, size, n_features).T / 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("n_features", [3072, 3073, 4001])
+def test_threads_that_share_the_features(threads, monkeypatch, n_features, order, dtype):
+    threads(3)
+    monkeypatch.setattr(achlioptas, "project", pytest.fail)
+    X = np.asarray(counts((21, n_features), dtype), order=order)
+    model = AchlioptasProjection(12, 1).fit(X)
+    assert_array_equal(model.transform(X), X @ plain_signs(1, 12, n_features).T / 2)
+    X[-1, -1] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        model.transform(X)
 
 
 @pytest.mark.parametrize("order", "CF")

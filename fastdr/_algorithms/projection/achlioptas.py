@@ -1,7 +1,7 @@
 """Achlioptas's random projection. One seed gives one matrix, nested in components and features."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fastdr._algorithms.blocks import BYTES_PER_SECOND, contiguous_rows
 from fastdr._algorithms.projection.row_blocks import for_contiguous_rows, projected_output
 from fastdr._algorithms.projection.sparse_projection import rows_of
-from fastdr._kernels.projection.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._kernels.projection.achlioptas import BLOCK, LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._kernels.projection.achlioptas_matrix import (
     SPARSE_TILE,
     fill_signs,
@@ -18,13 +18,15 @@ from fastdr._kernels.projection.achlioptas_matrix import (
 from fastdr._kernels.projection.achlioptas_thin import GROUP, multiply_columns, multiply_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
-from fastdr._machine.threads import spread
+from fastdr._machine.threads import BLOCK_SECONDS, spread, thread_count
 
 # Drawing costs about as much as one panel, and tabulating as TABLE_COST components. One kernel call
 # takes enough of each to make both negligible, and few enough that its sums stay in the cache.
 PANELS = 64
 MAX_COMPONENTS = 1024
 TABLE_COST = 25
+# With up to this many panels, threads that each draw the whole matrix lose a tenth or more.
+FEW_PANELS = 16
 # With few components a call takes more panels, up to this many sums, or Python would set the pace.
 MIN_SUMS = 1 << 16
 # For guessing at times: one entry of the matrix, applied to one panel or drawn.
@@ -34,6 +36,8 @@ ENTRY_SECONDS = 6e-11
 THIN = 4
 # The largest matrix that is kept between calls, at a byte per entry.
 STORED_ENTRIES = 1 << 22
+
+Span = tuple[int, ...]
 
 
 def scale(n_components: int) -> float:
@@ -60,35 +64,57 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     """
     out = projected_output(X.shape[0], n_components, X.dtype)
 
-    def fill(block: Array, rows: slice) -> None:
-        _project_contiguous(block, np.uint64(seed), factor, out[rows])
+    def project_block(block: Array, rows: slice) -> None:
+        own, features = out[rows], (0, X.shape[1])
+        fill = partial(_fill, block, seed, factor, features, own)
+        n_panels, seconds = _panels_and_seconds(block, n_components)
+        # Threads that share out the components each tabulate everything; else each draws it all.
+        if n_panels <= PANELS and n_panels * TABLE_COST < n_components:
+            spread(lambda *span: fill((0, len(own)), span), n_components, seconds)
+        else:
+            spread(lambda *span: fill(span, (0, n_components)), len(own), seconds, _lanes(X))
 
-    for_contiguous_rows(fill, X, X.dtype)
+    for_contiguous_rows(project_block, X, X.dtype)
     return out
 
 
-def _project_contiguous(X: Array, seed: np.uint64, factor: float, out: Array) -> None:
-    (n_rows, n_components), lanes = out.shape, VECTOR_BYTES // X.itemsize
-    transposed = X.flags.f_contiguous and n_rows > 1
-    values = frozen(X.T if transposed else X)
-    step = max(PANELS, MIN_SUMS // (n_components + lanes) // lanes) * lanes
+def _project_by_features(X: Array, seed: int, n_components: int, factor: float) -> Array:
+    """`project` to rounding. Threads that share out the features repeat none of the work."""
 
-    def fill(top: int, bottom: int, left: int, right: int) -> None:
-        height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
-        scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
-        lists = np.empty((width + 1) * LIST_ROOM, np.int16)
-        for row in range(top, bottom, step):
-            for first in range(left, right, MAX_COMPONENTS):
-                ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
-                project_rows(values, transposed, seed, factor, *ranges, scratch, lists, out)
+    def part(*features: int) -> Array:
+        out = projected_output(len(X), n_components, X.dtype)
+        _fill(X, seed, factor, features, out, (0, len(X)), (0, n_components))
+        return out
 
-    n_panels = -(-n_rows // lanes)
-    seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
-    # Threads that share out the components each tabulate everything; otherwise each draws it all.
-    if n_panels <= PANELS and n_panels * TABLE_COST < n_components:
-        spread(lambda left, right: fill(0, n_rows, left, right), n_components, seconds)
-    else:
-        spread(lambda top, bottom: fill(top, bottom, 0, n_components), n_rows, seconds, lanes)
+    with np.errstate(all="ignore"):  # The caller refuses what is not finite.
+        return reduce(
+            np.add, spread(part, X.shape[1], _panels_and_seconds(X, n_components)[1], BLOCK)
+        )
+
+
+def _lanes(X: Array) -> int:
+    return VECTOR_BYTES // X.itemsize
+
+
+def _panels_and_seconds(X: Array, n_components: int) -> tuple[int, float]:
+    n_panels = -(-len(X) // _lanes(X))
+    return n_panels, (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
+
+
+def _fill(
+    X: Array, seed: int, factor: float, features: Span, out: Array, rows: Span, components: Span
+) -> None:
+    (top, bottom), (left, right), lanes = rows, components, _lanes(X)
+    transposed = X.flags.f_contiguous and len(X) > 1
+    source = frozen(X.T if transposed else X), transposed, np.uint64(seed), factor
+    step = max(PANELS, MIN_SUMS // (out.shape[1] + lanes) // lanes) * lanes
+    height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
+    scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
+    lists = np.empty((width + 1) * LIST_ROOM, np.int16)
+    for row in range(top, bottom, step):
+        for first in range(left, right, MAX_COMPONENTS):
+            ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
+            project_rows(*source, *ranges, features, scratch, lists, out)
 
 
 def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
@@ -100,7 +126,11 @@ def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Ar
     few_components = n_components <= most and (by_column or X.flags.c_contiguous)
     few_rows = n_rows <= THIN and not X.flags.fnc
     if n_components * n_features > STORED_ENTRIES or not (few_components or few_rows):
-        return project(X, seed, n_components, factor)
+        n_panels, seconds = _panels_and_seconds(X, n_components)
+        wide = n_panels <= FEW_PANELS and n_features >= 4 * BLOCK * thread_count(seconds)
+        brief = seconds < BLOCK_SECONDS  # Each block of a longer job would hold a result.
+        route = _project_by_features if wide and brief and X.flags.forc else project
+        return route(X, seed, n_components, factor)
     matrix, out = (
         _stored_signs(seed, n_components, n_features),
         projected_output(X.shape[0], n_components, X.dtype),

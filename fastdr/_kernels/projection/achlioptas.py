@@ -42,20 +42,21 @@ def project_rows(
     factor: float,
     rows: tuple[int, int],
     components: tuple[int, int],
+    features: tuple[int, ...],
     scratch: Array,
     lists: Array,
     out: Array,
 ) -> None:
     """Fill a range of rows and components of `out`. A row with NaN or infinity starts with NaN.
 
+    Only that range of features counts. It begins at a multiple of BLOCK.
     `scratch` is the table and then, for each panel, a vector per component up to whole tiles.
     `lists` has LIST_ROOM for each component, and as much again.
     """
     lanes, stride = vec.lanes(X, 1), X.shape[1]
-    n_features = X.shape[0] if transposed else stride
     count = components[1] - components[0]
-    for first in range(0, n_features, BLOCK):
-        width = BLOCK if n_features - first > BLOCK else n_features - first
+    for first in range(features[0], features[1], BLOCK):
+        width = BLOCK if features[1] - first > BLOCK else features[1] - first
         _draw_lists(seed, components, first, width, lanes, lists)
         sums = TABLE_VECTORS * lanes
         for row in range(rows[0], rows[1], lanes):
@@ -75,12 +76,12 @@ def project_rows(
                     plus, at = _look_up(scratch, lists, at)
                     minus, at = _look_up(scratch, lists, at)
                     total = plus - minus
-                    if first:
+                    if first > features[0]:
                         total += vec.load(scratch, sums + c * lanes, lanes)
                     vec.store(scratch, sums + c * lanes, total)
                     c += 1
             vec.store(scratch, sums, vec.load(scratch, sums, lanes) + alarm)
-            if first + width == n_features:
+            if first + width == features[1]:
                 samples = row, rows[1] if is_last else row + lanes
                 _unpack(scratch, sums, factor, samples, components, out)
             sums += ((count + lanes - 1) & -lanes) * lanes

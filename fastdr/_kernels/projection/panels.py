@@ -8,7 +8,9 @@ from fastdr._machine.memory import Array
 
 
 @inline
-def pack(X: Array, transposed: bool, row: int, first: int, count: int, panel: Array, step: int) -> None:
+def pack(
+    X: Array, transposed: bool, row: int, first: int, count: int, panel: Array, step: int
+) -> None:
     """Copy `count` features from `first` on, of the samples from `row` on, `step` apart.
 
     `X` has a row per sample, or per feature if `transposed`. The panel needs room for `count`
