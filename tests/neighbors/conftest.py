@@ -1,6 +1,6 @@
 import pytest
 
-from fastdr._algorithms.neighbors import distances, routes, screening, search
+from fastdr._algorithms.neighbors import distances, routes, screen_costs, screening, search
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,8 @@ def by_route():
         made = search.Index(X, metric, largest or float(abs(X).max()))
         kind = {"direct": routes.Direct, "tree": routes.KDTree}.get(name, screening.Screen)
         made._quickest = lambda *_: kind
-        made._precision.level = screening.BYTES if name == "bytes" else screening.SHORTS
+        made._precision.level = screen_costs.BYTES if "bytes" in name else screen_costs.SHORTS
+        made._precision.ranking_saves = lambda *_: "ranked" in name
         made._precision.record = lambda *_: None
         return made
 
@@ -22,3 +23,4 @@ def by_route():
 def small_blocks(monkeypatch):
     for module in (distances, search):
         monkeypatch.setattr(module, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(screen_costs, "_SPAN_POINTS", 200)

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastdr._algorithms.neighbors import screening, search
+from fastdr._algorithms.neighbors import screen_costs, search
 from fastdr._machine.memory import frozen
 from tests.neighbors import plain
 
@@ -30,7 +30,7 @@ def edges(*sizes):
 
 def routes_for(metric, width):
     tree = ["tree"] if width <= 8 and metric in ("euclidean", "manhattan") else []
-    return ["direct", "bytes", "shorts", *tree]
+    return ["direct", "bytes", "shorts", "ranked bytes", "ranked shorts", *tree]
 
 
 def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
@@ -145,4 +145,4 @@ def test_a_blunt_screen_widens_and_a_sharp_one_does_not():
         start = index._precision.level
         found = index.nearest(X[:600], 5)
         plain.assert_nearest(found[0][::50], found[1][::50], X[:600:50], X)
-        assert index._precision.level == (start if screens else screening.UNSCREENED)
+        assert index._precision.level == (start if screens else screen_costs.UNSCREENED)

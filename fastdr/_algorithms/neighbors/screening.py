@@ -5,8 +5,16 @@ import threading
 
 import numpy as np
 
-from fastdr._algorithms.neighbors.distances import direct_seconds
 from fastdr._algorithms.neighbors.routes import Direct
+from fastdr._algorithms.neighbors.screen_costs import (
+    BYTES,
+    UNSCREENED,
+    Precision,
+    encoding_seconds,
+    expected_offers,
+    n_spans,
+    ranked_offers,
+)
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
 from fastdr._kernels.neighbors.codes import (
     N_FACTS,
@@ -17,49 +25,21 @@ from fastdr._kernels.neighbors.codes import (
     quantize_clipped,
 )
 from fastdr._kernels.neighbors.distances import MANHATTAN
-from fastdr._kernels.neighbors.screen import SURVIVOR_ROOM, scan
+from fastdr._kernels.neighbors.ranked_screen import scan_ranked
+from fastdr._kernels.neighbors.screen import CHUNK_BYTES, SURVIVOR_ROOM, Screened, scan
 from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
-from fastdr._machine.cpu import HAS_VNNI, TILE_ROWS, VECTOR_BYTES
+from fastdr._kernels.neighbors.sift import GROUP
+from fastdr._machine.cpu import TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread, thread_count
-
-# The screen's precisions, blunt to sharp. The first two are the size of a code.
-BYTES, SHORTS, UNSCREENED = 1, 2, 3
-
-
-class Precision:
-    """The screen's precision, which rises once needless survivors cost more than the next level.
-
-    Results never depend on it, so threads and blocks share one without a lock.
-    """
-
-    # Past this width, the sum of a row's bytes is no longer exact in float32.
-    _WIDEST_FOR_BYTES = 1 << 17
-
-    def __init__(self, width: int) -> None:
-        # Without VNNI, bytes multiply no faster than shorts.
-        self.level = BYTES if HAS_VNNI and width < self._WIDEST_FOR_BYTES else SHORTS
-        self.width, self.loss = width, 0.0
-        self.survivor_seconds = 6e-9 + width * 8e-11
-
-    def pair_seconds(self, level: int) -> float:
-        if level == UNSCREENED:
-            return direct_seconds(self.width, 0) / 4
-        return (self.width * level / 4 + 2) * 5e-10 / VECTOR_BYTES
-
-    def record(self, level: int, n_points: int, n_queries: int, needless: float) -> None:
-        if level == self.level:
-            saved = n_points * n_queries * (self.pair_seconds(level + 1) - self.pair_seconds(level))
-            self.loss = max(0.0, self.loss + needless * self.survivor_seconds - saved)
-            # A few odd queries, which let every point through, say nothing about the rest.
-            if self.loss > 3 * n_points * self.survivor_seconds:
-                self.level, self.loss = level + 1, 0.0
 
 
 class Screen:
     _SAMPLE_ROWS = 31
     # Precision is reviewed after each batch of queries, so batches start small and grow.
     _FIRST_BATCH, _BATCH_BYTES = 2 * TILE_ROWS, 1 << 19
+    # Ranked codes that outgrow the L2 cache serve this many queries at each reading.
+    _BAND = 6 * TILE_ROWS
 
     def __init__(self, points: Array, first: int, metric: int, precision: Precision) -> None:
         self.points, self.first, self.metric = points, first, metric
@@ -71,12 +51,13 @@ class Screen:
 
     @staticmethod
     def build_seconds(n_points: int, width: int) -> float:
-        return 5e-5 + width * 1e-7 + _encoding_seconds(n_points, width)
+        return 5e-5 + width * 1e-7 + encoding_seconds(n_points, width)
 
     @staticmethod
     def seconds(n_points: int, precision: Precision, n_queries: int, k: int) -> float:
         screening = n_points * precision.pair_seconds(precision.level)
-        measuring = _expected_offers(n_points, k) * precision.survivor_seconds
+        measuring = expected_offers(n_points, k) * precision.survivor_seconds
+        measuring -= max(0, precision.ranking_saves(n_points, k))
         return (n_queries + -n_queries % TILE_ROWS) * screening + n_queries * measuring + 1e-5
 
     def search(self, Q: Array, lists: Shortlists) -> None:
@@ -108,19 +89,25 @@ class Screen:
         panels, worst_error = self._panels(level)
         level = panels.words.itemsize  # Another thread may have sharpened them.
         queries, _ = self._encode(Q, level, as_panels=False)
-        scratch = (
-            np.empty((2, SURVIVOR_ROOM), np.int64),
-            np.empty((3, TILE_ROWS), np.float32),
-            np.empty(TILE_ROWS, np.int32),
-        )
-        points = (self.points, self.first, panels, worst_error)
-        settings = (self.unit, _shift(level), self.metric, self.metric == MANHATTAN or None)
-        measured = scan(*points, Q, queries, *settings, lists, query, order, *scratch)
-        n_points = len(order) * PANEL
+        points = self.points, panels, self.first, worst_error
+        job = Screened(*points, Q, queries, self.unit, _shift(level), self.metric)
+        arguments = job, self.metric == MANHATTAN or None, lists, query
+        n_points, width, k = len(order) * PANEL, Q.shape[1], lists.k
+        offsets = np.empty(TILE_ROWS, np.int32)
+        whole = order is self.order and lists.mode != UNLIMITED
+        if whole and self.precision.ranking_saves(n_points, k) > 0:
+            step = max(PANEL, GROUP)
+            span = -(-n_points // (step * n_spans(n_points, width))) * step
+            band = TILE_ROWS if span * width * level <= 2 * CHUNK_BYTES else self._BAND
+            scratch = aligned_empty((band + 1, span), np.float32), np.empty(span + 1, np.int64)
+            measured = scan_ranked(*arguments, *scratch, offsets)
+            needed = len(Q) * ranked_offers(n_points, width, k)
+        else:
+            scratch = np.empty((2, SURVIVOR_ROOM), np.int64), np.empty((3, TILE_ROWS), np.float32)
+            measured = scan(*arguments, order, *scratch, offsets)
+            needed = len(Q) * expected_offers(n_points, k)
         if lists.mode == UNLIMITED:
             needed = float(lists.counts[query : query + len(Q)].sum())
-        else:
-            needed = len(Q) * _expected_offers(n_points, lists.k)
         self.precision.record(level, n_points, len(Q), measured - needed)
 
     def _panels(self, level: int) -> tuple[Codes, float]:
@@ -152,7 +139,7 @@ class Screen:
                 interleave(whole, scratch, start, stop)
             return worst_error
 
-        return codes, max(spread(encode, len(X), _encoding_seconds(*X.shape), group))
+        return codes, max(spread(encode, len(X), encoding_seconds(*X.shape), group))
 
 
 def _centre_and_unit(sample: Array) -> tuple[Array, float]:
@@ -175,15 +162,6 @@ def _scattered(count: int) -> Array:
     while math.gcd(stride, count) != 1:
         stride += 1
     return np.arange(count) * stride % count
-
-
-def _expected_offers(n_points: int, k: int) -> float:
-    """How many points a search in random order offers a query, even with a perfect screen."""
-    return min(n_points, PANEL + 1.5 * k * math.log2(1 + n_points / max(k, PANEL)))
-
-
-def _encoding_seconds(n_rows: int, width: int) -> float:
-    return n_rows * (1.5e-8 + width * 2.5e-10)
 
 
 def _shift(level: int) -> int:

@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike
 from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
 from fastdr._algorithms.neighbors.distances import Metric
 from fastdr._algorithms.neighbors.routes import Direct, KDTree
-from fastdr._algorithms.neighbors.screening import Precision, Screen
+from fastdr._algorithms.neighbors.screen_costs import Precision
+from fastdr._algorithms.neighbors.screening import Screen
 from fastdr._algorithms.neighbors.shortlists import (
     all_within,
     best_of,

@@ -3,7 +3,7 @@
 `codes` derives the inequality that every near point satisfies.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 # Panels are reused by all queries while they are in the L2 cache.
-_CHUNK_BYTES, _CHUNK_POINTS = 1 << 18, 4096
+CHUNK_BYTES, _CHUNK_POINTS = 1 << 18, 4096
 # Survivors wait until there are enough to fill several calls of `measure`.
 _BATCH = 64
 SURVIVOR_ROOM = TILE_ROWS * _CHUNK_POINTS + _BATCH * PANEL + PAIRS
@@ -25,17 +25,25 @@ _POINT_BITS = 40
 _POINT_MASK = (1 << _POINT_BITS) - 1
 
 
+class Screened(NamedTuple):
+    """Points and queries with their codes."""
+
+    X: Array
+    points: Codes
+    # The number of the first row of X, and the largest error of any, in steps.
+    first: int
+    worst_error: float
+    Q: Array
+    queries: Codes
+    # What the codes were made with.
+    unit: float
+    shift: int
+    metric: int
+
+
 @kernel
 def scan(
-    X: Array,
-    first: int,
-    points: Codes,
-    worst_error: float,
-    Q: Array,
-    queries: Codes,
-    unit: float,
-    shift: int,
-    metric: int,
+    job: Screened,
     minima: bool | None,
     lists: Shortlists,
     first_query: int,
@@ -46,12 +54,12 @@ def scan(
 ) -> int:
     """Offer each query its near points among the panels in `order`. Returns how many it measured.
 
-    `first` numbers the first row of X, and `first_query` the list of the first row of Q.
-    `minima` is None but for Manhattan distances: Numba then compiles a loop apart for each.
+    `first_query` numbers the list of the first query. `minima` is None but for Manhattan
+    distances: Numba then compiles a loop apart for each.
     """
-    words, facts = points
+    X, Q, (words, facts) = job.X, job.Q, job.points
     n_facts = facts.shape[1]
-    longest = max(1, min(_CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
+    longest = max(1, min(CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
     done = waiting = measured = 0
     while done < len(order):
         # The k-th best improves fastest at first, so chunks start short and double.
@@ -61,17 +69,12 @@ def scan(
             for row in range(TILE_ROWS):
                 query = min(tile + row, len(Q) - 1)
                 radius = lists.distances[first_query + query, lists.k - 1]
-                radius = np.sqrt(2 * radius) if metric == COSINE else radius
-                reach = (radius * unit + queries.facts[ERROR, query]) * (1 + slack(X.shape[1]))
-                terms[0, row] = queries.facts[SCALE, query]
-                terms[1, row] = reach * worst_error
-                squared = reach if metric == MANHATTAN else reach * reach
-                terms[2, row] = queries.facts[HALF_NORM, query] - squared / 2
-                offsets[row] = -shift * np.int64(queries.facts[OFFSET, query])
+                terms[0, row] = job.queries.facts[SCALE, query]
+                terms[1, row], terms[2, row] = reach_and_floor(job, query, radius)
+            start_sums(job, tile, offsets)
             for panel in chunk:
-                sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
-                sums = _tile(sums, words, panel, queries.words, tile, minima)
                 point = panel * PANEL
+                sums = tile_sums(job, point, tile, offsets, minima)
                 scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), PANEL)
                 reaches = vec.broadcast(terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), PANEL)
                 floors = vec.broadcast(terms, vec.strided(2 * TILE_ROWS, 1, TILE_ROWS), PANEL)
@@ -88,19 +91,36 @@ def scan(
                     work[1, np.uint64(waiting)] = (tile + row) << _POINT_BITS | point
                     waiting += near != 0
             if waiting >= _BATCH or (waiting and tile + TILE_ROWS >= len(Q)):
-                measured += _settle(X, first, Q, metric, lists, first_query, work, waiting)
+                measured += _settle(X, job.first, Q, job.metric, lists, first_query, work, waiting)
                 waiting = 0
     return measured
 
 
 @inline
-def _tile(
-    sums: Any, points: Array, panel: int, queries: Array, first: int, minima: bool | None
-) -> Any:
+def reach_and_floor(job: Screened, query: int, radius: float) -> tuple[float, float]:
+    """R * c and the right-hand side, in the inequality of `codes`."""
+    facts = job.queries.facts
+    radius = np.sqrt(2 * radius) if job.metric == COSINE else radius
+    reach = (radius * job.unit + facts[ERROR, query]) * (1 + slack(job.X.shape[1]))
+    squared = reach if job.metric == MANHATTAN else reach * reach
+    return reach * job.worst_error, facts[HALF_NORM, query] - squared / 2
+
+
+@inline
+def start_sums(job: Screened, first: int, offsets: Array) -> None:
+    """Set what `tile_sums` starts from, for TILE_ROWS queries."""
+    for row in range(TILE_ROWS):
+        offsets[row] = -job.shift * np.int64(job.queries.facts[OFFSET, first + row])
+
+
+@inline
+def tile_sums(job: Screened, point: int, first: int, offsets: Array, minima: bool | None) -> Any:
     """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
+    points, queries = job.points.words, job.queries.words
     padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
+    sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
     for column in range(0, padded, vec.per_word(points)):
-        x = vec.load(points, (panel * padded + column) * PANEL, lanes)
+        x = vec.load(points, point * padded + column * PANEL, lanes)
         rows = vec.strided(first * padded + column, padded, TILE_ROWS)
         q = vec.broadcast_word(queries, rows, PANEL)
         if minima is not None:

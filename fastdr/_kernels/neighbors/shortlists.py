@@ -88,6 +88,7 @@ def prune(lists: Shortlists, start: int, stop: int) -> None:
     for query in range(start, stop):
         count = lists.counts[query]
         select(lists.distances[query, :count], lists.indices[query, :count], lists.k - 1)
+        lists.counts[query] = lists.k
 
 
 @kernel

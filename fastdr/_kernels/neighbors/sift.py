@@ -50,43 +50,67 @@ def sift(
         limit = radius if metric == MANHATTAN else 2 * radius if metric == COSINE else radius**2
         found = count
         if limit < np.inf or not ranked:
-            found = _within(block, base, count, limit * margin + underflow, places)
+            found = within(block, base, count, limit * margin + underflow, places)
         if ranked and found >= min(count, 2 * k + PAIRS):
-            limit = min(limit, _kth_at_most(block, base, count, k, len(Q) * stride))
-            found = _within(block, base, count, limit * margin + underflow, places)
-        for at in range(0, found, PAIRS):
-            if not wanted(lists, query, 0.0, first + places[at]):  # It has k exact copies.
-                break
-            # Idle lanes repeat the first point, which is being fetched anyway.
-            points = vec.maximum(vec.load_first(places, at, PAIRS, found - at), places[at])
-            if exact:
-                run = finish(vec.cast(vec.gather(block, points + base), np.float64), metric)
-            else:
-                run = measure(X, vec.offsets(points * width, 0), Q, (row * width,), metric)
-            distances = block[len(Q)].view(np.float64)
-            vec.store(distances, 0, run)
-            for lane in range(min(PAIRS, found - at)):
-                offer(lists, query, distances[lane], first + places[at + lane])
+            limit = min(limit, kth_at_most(block, base, count, k, len(Q) * stride))
+            found = within(block, base, count, limit * margin + underflow, places)
+        if exact:
+            for place in places[:found]:
+                run = finish(vec.splat(np.float64(block[row, place]), 1), metric)
+                offer(lists, query, vec.total(run), first + place)
+        else:
+            spare = block[len(Q)].view(np.float64)
+            offer_measured(X, first, Q, row, metric, lists, query, places[:found], spare)
 
 
 @inline
-def _within(block: Array, base: int, count: int, limit: float, places: Array) -> int:
-    """List the points whose sums are not above `limit`. NaN stands for a row with no direction."""
+def offer_measured(
+    X: Array,
+    first: int,
+    Q: Array,
+    row: int,
+    metric: int,
+    lists: Shortlists,
+    query: int,
+    places: Array,
+    distances: Array,
+) -> None:
+    """Offer the points at these ascending places to the list `query`, which is that of `Q[row]`."""
+    found, width = len(places), X.shape[1]
+    for at in range(0, found, PAIRS):
+        if not wanted(lists, query, 0.0, first + places[at]):  # It has k exact copies.
+            break
+        # Idle lanes repeat the first point, which is being fetched anyway.
+        points = vec.maximum(vec.load_first(places, at, PAIRS, found - at), places[at])
+        run = measure(X, vec.offsets(points * width, 0), Q, (row * width,), metric)
+        vec.store(distances, 0, run)
+        for lane in range(min(PAIRS, found - at)):
+            offer(lists, query, distances[lane], first + places[at + lane])
+
+
+@inline
+def within(block: Array, base: int, count: int, limit: float, places: Array) -> int:
+    """List the points whose sums are not above `limit`, which NaN never is."""
     found = 0
     for at in range(0, count, GROUP):
         far = vec.bits(vec.load(block, base + at, GROUP) > limit)
-        near = ~far & first_bits(min(GROUP, count - at))
-        while True:  # Few groups have two, so writing the first regardless spares a branch.
-            places[np.uint64(found)] = at + vec.lowest_bit(near)
-            found += near != 0
-            near &= near - 1
-            if not near:
-                break
+        found = listed(~far & first_bits(min(GROUP, count - at)), at, places, found)
     return found
 
 
 @inline
-def _kth_at_most(block: Array, base: int, count: int, k: int, spare: int) -> Any:
+def listed(bits: int, at: int, places: Array, found: int) -> int:
+    """Append the places of the set bits, counted from `at`. Returns the new length."""
+    while True:  # Few words have two, so writing the first regardless spares a branch.
+        places[np.uint64(found)] = at + vec.lowest_bit(bits)
+        found += bits != 0
+        bits &= bits - 1
+        if not bits:
+            return found
+
+
+@inline
+def kth_at_most(block: Array, base: int, count: int, k: int, spare: int) -> Any:
     """Deal the sums into 2k or more piles. The k-th smallest of the piles' minima bounds theirs."""
     n_piles, least = min(count, 2 * k), vec.zeros(block, GROUP, 1) + np.inf
     step = n_piles + -n_piles % GROUP
