@@ -33,10 +33,13 @@ class Precision:
             return direct_seconds(self.width, 0) / 4
         return (self.width * level / 4 + 2) * 5e-10 / VECTOR_BYTES
 
-    def ranking_saves(self, n_points: int, k: int) -> float:
-        """For each query: fewer points are measured, but all are stored and the best sorted out."""
-        spared = expected_offers(n_points, k) - ranked_offers(n_points, self.width, k)
-        return spared * self.survivor_seconds - n_points * 1.5e-10 - k * k * 1e-10
+    def ranking_saves(self, n_points: int, k: int, seen: int = 0) -> float:
+        """For each query that has `seen` other points: fewer are measured, but all are stored."""
+        before, after = (
+            expected_offers(n, k) - ranked_offers(n, self.width, k) if n else 0
+            for n in (seen, seen + n_points)
+        )
+        return (after - before) * self.survivor_seconds - n_points * 1.5e-10 - k * k * 1e-10
 
     def record(self, level: int, n_points: int, n_queries: int, needless: float) -> None:
         if level == self.level:

@@ -95,7 +95,7 @@ class Screen:
         n_points, width, k = len(order) * PANEL, Q.shape[1], lists.k
         offsets = np.empty(TILE_ROWS, np.int32)
         whole = order is self.order and lists.mode != UNLIMITED
-        if whole and self.precision.ranking_saves(n_points, k) > 0:
+        if whole and self.precision.ranking_saves(n_points, k, self.first) > 0:
             step = max(PANEL, GROUP)
             span = -(-n_points // (step * n_spans(n_points, width))) * step
             band = TILE_ROWS if span * width * level <= 2 * CHUNK_BYTES else self._BAND
