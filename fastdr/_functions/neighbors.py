@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._algorithms.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._algorithms.neighbors.distances import METRICS
 from fastdr._algorithms.neighbors.pairwise import pairwise
 from fastdr._algorithms.neighbors.search import Index
@@ -91,13 +92,18 @@ def _checked(X: Any, other: Any, name: str, metric: str) -> tuple[Array, Any, fl
     """Both matrices, and the largest magnitude in them."""
     check_choice(metric, "metric", METRICS)
     _check_column_order(X, other, name)
-    X = as_matrix(X)
+    X = _gathered(as_matrix(X))
     if other is None:
         return X, None, check_finite(X)
-    other = as_matrix(other, name)
+    other = _gathered(as_matrix(other, name))
     if other.shape[1] != X.shape[1]:
         raise ValueError(f"X has {X.shape[1]} features but {name} has {other.shape[1]}.")
     return X, other, max(check_finite(X), check_finite(other, name))
+
+
+def _gathered(X: Array) -> Array:
+    """Scattered values are copied to be checked, so a copy that fits a block is kept."""
+    return X if X.flags.forc or X.nbytes > BLOCK_BYTES else contiguous_rows(X)
 
 
 def _check_column_order(X: Any, other: Any, name: str) -> None:

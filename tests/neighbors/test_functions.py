@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 import fastdr
 from fastdr._algorithms.blocks import contiguous_rows
+from fastdr._algorithms.neighbors import pairwise
 from tests.neighbors import plain
 
 rng = np.random.default_rng(0)
@@ -95,6 +96,19 @@ def test_pairwise_distances_around_the_tiles_edges(width, dtypes, metric):
         found = fastdr.pairwise_distances(left, right, metric=metric)
         rtol = 6e-8 if found.dtype == np.float32 else 1e-14
         assert_allclose(found, plain.distances(left, right, metric), rtol=rtol)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1), ("f8", 1), ("f8", 1e200)])
+def test_long_rows_in_column_order(threads, monkeypatch, metric, dtype, scale):
+    threads(3)
+    monkeypatch.setattr(pairwise, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(pairwise, "_COPIED_CELLS", 1)
+    rows = np.asfortranarray(rng.normal(size=(21, 3001)) * scale, dtype)
+    for others in (rows, rows[:5]):
+        found = fastdr.pairwise_distances(rows, others, metric=metric)
+        rtol = 6e-8 if dtype == "f4" else 1e-14
+        assert_allclose(found, plain.distances(rows, others, metric), rtol=rtol)
 
 
 def test_many_rows_against_a_few():

@@ -14,7 +14,7 @@ from fastdr._kernels.neighbors.distance_tiles import (
     narrow_tiles,
     wide_tiles,
 )
-from fastdr._kernels.neighbors.distances import COSINE, EUCLIDEAN, MANHATTAN, unit_rows
+from fastdr._kernels.neighbors.distances import COSINE, EUCLIDEAN, MANHATTAN, SQUARES, unit_rows
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import spread
 
@@ -52,6 +52,11 @@ class Metric:
 
     def from_kernel(self, distances: Array) -> Array:
         return np.ldexp(distances, -self.exponent, out=distances) if self.exponent else distances
+
+
+def summed(metric: int) -> int:
+    """The code for which the kernels leave that metric's sums unfinished."""
+    return MANHATTAN if metric == MANHATTAN else SQUARES
 
 
 def direct_seconds(width: int, n_queries: int, itemsize: int = 8) -> float:

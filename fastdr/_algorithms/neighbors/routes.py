@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from fastdr._algorithms.neighbors.distances import DOUBLE, direct_seconds, fill_distances
+from fastdr._algorithms.neighbors.distances import DOUBLE, direct_seconds, fill_distances, summed
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
 from fastdr._kernels.neighbors.distance_tiles import NARROW, SIDE
-from fastdr._kernels.neighbors.distances import LANES, MANHATTAN, PAIRS, SQUARES
+from fastdr._kernels.neighbors.distances import LANES, PAIRS
 from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
 from fastdr._kernels.neighbors.sift import GROUP, sift
 from fastdr._kernels.neighbors.tree import Tree, build_level, search_tree
@@ -61,12 +61,11 @@ class Direct:
         dtype = DOUBLE if many and Q.shape[1] > NARROW else Q.dtype
         block = np.empty((rows + 1, columns + -columns % GROUP), dtype)
         places = np.empty(columns + 1, np.int64)
-        sums = MANHATTAN if self.metric == MANHATTAN else SQUARES
         for at in range(0, len(points), columns):
             run = points[at : at + columns]
             for row in range(0, len(Q), rows):
                 queries = Q[row : row + rows]
-                fill_distances(run, queries, sums, block, 0, dtype)
+                fill_distances(run, queries, summed(self.metric), block, 0, dtype)
                 sift(run, self.first + at, queries, self.metric, lists, start + row, block, places)
 
 

@@ -51,7 +51,7 @@ class Screen:
 
     @staticmethod
     def build_seconds(n_points: int, width: int) -> float:
-        return 5e-5 + width * 1e-7 + encoding_seconds(n_points, width)
+        return 1.3e-4 + width * 2e-7 + encoding_seconds(n_points, width)
 
     @staticmethod
     def seconds(n_points: int, precision: Precision, n_queries: int, k: int) -> float:
