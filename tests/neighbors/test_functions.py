@@ -89,7 +89,7 @@ def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape, order
 @pytest.mark.parametrize("dtypes", [("f8", "f8"), ("f4", "f8"), ("f4", "f4")])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 def test_pairwise_distances_around_the_tiles_edges(width, dtypes, metric):
-    for shape in [(1, 1), (3, 33), (5, 31), (25, 257), (65, 5)]:
+    for shape in [(1, 1), (3, 33), (5, 31), (25, 257), (65, 5), (73, 9)]:
         left, right = (
             rng.normal(size=(n, width)).astype(t) for n, t in zip(shape, dtypes, strict=True)
         )

@@ -31,11 +31,13 @@ QUERIES_PER_PANEL = 64
 # A wide tile is SIDE queries by SIDE points, with a cache line of partial sums for each pair.
 SIDE = 4 if VECTOR_BYTES == 64 else 2
 _PAIRS, _LINE_REGISTERS = SIDE * SIDE, 8 * LANES // VECTOR_BYTES
-# A block of columns of this many queries stays in the L1 cache while a chunk of points passes.
-_STRIP, _CHUNK = 12, 256
+# A block of columns of a strip of queries stays in the L1 cache while a chunk of points passes, and
+# that of the chunk stays in the L2 cache for a band of strips.
+_STRIP, _CHUNK, _BAND = 12, 256, 72
 
 SCRATCH_BYTES = CACHE_LINE + max(
-    NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL), 8 * _STRIP * (BLOCK + _CHUNK)
+    NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL),
+    8 * (_STRIP * BLOCK + _BAND * _CHUNK),
 )
 
 
@@ -87,39 +89,44 @@ def _narrow_sums(panel: Array, strip: Array, rows: Any, width: int, metric: int)
 @kernel
 def wide_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Array) -> None:
     """Columns lie across the lanes. In float64 the results are those of `measure`, bit for bit."""
-    width, block_width = X.shape[1], BLOCK * 8 // scratch.itemsize
+    width, stride, block_width = X.shape[1], out.shape[1], BLOCK * 8 // scratch.itemsize
     strip = scratch[_first_aligned(scratch) :]
     totals = strip[_STRIP * block_width :]
-    height = -(-len(Q) // (SIDE * -(-len(Q) // _STRIP))) * SIDE
     for left in range(0, len(X), _CHUNK):
-        right = min(left + _CHUNK, len(X))
-        for first in range(0, len(Q), height):
-            count = min(height, len(Q) - first)
+        points = X[left : left + _CHUNK]
+        for top in range(0, len(Q), _BAND):
+            band = Q[top : top + _BAND]
             for block in range(0, width, block_width):
-                columns, kept = min(block_width, width - block), 0
-                for row in range(count + -count % SIDE):
-                    source = (first + min(row, count - 1)) * width + block
-                    _copy(Q, source, columns, strip, row * block_width)
-                for point in range(left, right, SIDE):
-                    rows = vec.clamped(vec.strided(point * width, width, SIDE), (right - 1) * width)
-                    rows = vec.offsets(rows, block)
-                    later = (
-                        SIDE * width if point + SIDE < right else (left - point) * width + columns
-                    )
-                    for query in range(0, count, SIDE):
-                        queries = vec.strided(query * block_width, block_width, SIDE)
-                        ahead = rows[0] + later + query // 2 % SIDE * width
-                        if metric & MANHATTAN:
-                            sums = _wide_sums(X, rows, strip, queries, columns, ahead, metric)
-                        else:
-                            sums = _wide_sums(X, rows, strip, queries, columns, ahead, EUCLIDEAN)
-                        if block:
-                            sums += vec.load(totals, kept, _PAIRS)
-                        vec.store(totals, kept, sums)
-                        kept += _PAIRS
-                        if block + columns == width:
-                            tile = vec.as_rows(vec.cast(finish(sums, metric), out), SIDE)
-                            _write(tile, out, at + point, first + query, len(Q), right - point)
+                for first in range(0, len(band), _STRIP):
+                    queries, sums = band[first : first + _STRIP], totals[first * _CHUNK :]
+                    _add_block(points, queries, block, metric, strip, sums)
+            for query in range(len(band)):
+                for point in range(0, len(points), _PAIRS):
+                    run = finish(vec.load(totals, query * _CHUNK + point, _PAIRS), metric)
+                    place = at + (top + query) * stride + left + point
+                    vec.store_first(out, place, vec.cast(run, out), len(points) - point)
+
+
+@inline
+def _add_block(X: Array, Q: Array, block: int, metric: int, strip: Array, totals: Array) -> None:
+    """Add the sums over the block of columns that begins at `block`. The first block sets them."""
+    width, block_width = X.shape[1], BLOCK * 8 // strip.itemsize
+    columns = min(block_width, width - block)
+    for row in range(len(Q) + -len(Q) % SIDE):
+        _copy(Q, min(row, len(Q) - 1) * width + block, columns, strip, row * block_width)
+    for point in range(0, len(X), SIDE):
+        rows = vec.clamped(vec.strided(point * width, width, SIDE), X.size - width)
+        rows = vec.offsets(rows, block)
+        later = rows[0] + (SIDE * width if point + SIDE < len(X) else columns - point * width)
+        for query in range(0, len(Q), SIDE):
+            queries = vec.strided(query * block_width, block_width, SIDE)
+            ahead = later + query // 2 % SIDE * width  # Each tile fetches two of the next rows.
+            if metric & MANHATTAN:
+                sums = _wide_sums(X, rows, strip, queries, columns, ahead, metric)
+            else:
+                sums = _wide_sums(X, rows, strip, queries, columns, ahead, EUCLIDEAN)
+            tile, kept = vec.as_rows(sums, SIDE), vec.strided(query * _CHUNK + point, _CHUNK, SIDE)
+            vec.store(totals, kept, tile + vec.load(totals, kept, SIDE) if block else tile)
 
 
 @inline
@@ -138,13 +145,6 @@ def _wide_sums(
         q = vec.load(strip, vec.offsets(queries, whole), lanes)
         sums = add_gaps(sums, x, q, metric)
     return vec.row_sums(sums)
-
-
-@inline
-def _write(tile: Any, out: Array, at: int, query: int, n_queries: int, n_points: int) -> None:
-    stride = out.shape[1]
-    rows = vec.clamped(vec.strided(query * stride, stride, SIDE), (n_queries - 1) * stride)
-    vec.store_first(out, vec.offsets(rows, at), tile, n_points)
 
 
 @inline
