@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.random import sample_without_replacement
 from sklearn.utils.validation import check_is_fitted
 
+from fastdr._algorithms.linear.products import Centred
 from fastdr._algorithms.projection.legacy_sampling import sampler
 from fastdr._algorithms.projection.sparse_projection import project_dense, project_sparse
 from fastdr._algorithms.values import check_finite, check_structure, is_sparse
@@ -104,7 +105,7 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
 def _times_dense(X: Any, matrix: Array) -> Array:
     """At density 1 there are no zeros to skip."""
     if is_sparse(X):
-        return X @ matrix.T
+        return Centred(X, dtype=np.result_type(X.dtype, matrix.dtype)).times(matrix.T)
     if X.shape[1] == 1:
         return (matrix * X.T).T  # NumPy's matmul is slow at outer products.
     with blas_threads(thread_count()):

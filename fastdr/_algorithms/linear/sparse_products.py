@@ -17,6 +17,8 @@ from fastdr._machine.threads import accumulate, spread
 LANES = VECTOR_BYTES // 8
 # For guessing at times on one thread: a stored value times one register.
 ENTRY_SECONDS = 1e-9
+# And a cell of the square, which passes through several dense arrays.
+CELL_SECONDS = 1e-8
 # Columns per sweep, so that the rows which stored values pick at random stay in the cache.
 GROUP = 32
 # With this many rows of a factor per stored value, it pays to pick out those that are used.
@@ -53,7 +55,7 @@ class SparseLines:
         return ENTRY_SECONDS * (self.X.nnz + self.size + self.depth) * max(1, count / LANES)
 
     def square_seconds(self) -> float:
-        return 2 * self.seconds(self.size)
+        return 2 * self.seconds(self.size) + CELL_SECONDS * self.size**2
 
     def square(self) -> Array:
         """The products of all pairs of lines."""
