@@ -29,16 +29,18 @@ def reach_every_kernel() -> None:
 def _neighbors(X: Array) -> None:
     # Small distances between far clusters blunt the screen of bytes, which gives way to shorts.
     clusters = X + 1000 * np.sign(X[:, :1])
+    wide = np.tile(X, 8)
     # Few rows are measured directly, few columns go into a tree, and the rest is screened.
-    for points, dtype in product((X[:20], X[:100], X[:, :2], X, clusters), _DTYPES):
+    for points, dtype in product((X[:100], wide[:100], X[:, :2], X, clusters), _DTYPES):
         queries = points[:2000].astype(dtype)
         fastdr.knn(np.asfortranarray(points), queries)
-        fastdr.knn(points, queries[:500], metric="manhattan")
-        for count, metric in product((1, 50), ("euclidean", "cosine")):
-            fastdr.knn(points, queries[:count], metric=metric)
-            fastdr.pairwise_distances(queries[:count], points[:100], metric=metric)
+        for k, metric in product((5, 50), ("euclidean", "manhattan")):  # Many are ranked first.
+            fastdr.knn(points, queries[:500], k, metric=metric)
+        for metric in ("euclidean", "cosine"):
+            fastdr.knn(points, queries[:1], metric=metric)
+            fastdr.pairwise_distances(queries[:1], points[:100], metric=metric)
     fastdr.knn(X, X[:1], 100)
-    fitted = fastdr.NearestNeighbors().fit(wide := np.tile(X, 8))
+    fitted = fastdr.NearestNeighbors().fit(wide)
     for count in (500, 40):  # Once the points are packed, threads share them for few queries.
         fitted.kneighbors(wide[:count])
 

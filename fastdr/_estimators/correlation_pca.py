@@ -10,10 +10,10 @@ from sklearn.utils import Tags
 from fastdr._algorithms.factors.class_means import class_means
 from fastdr._algorithms.factors.varimax import varimax_rotation
 from fastdr._algorithms.factors.whitening import sample_span
-from fastdr._algorithms.linear.eigen import leading_signs
 from fastdr._algorithms.linear.moments import reciprocals
 from fastdr._algorithms.linear.pca import principal_components
 from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.linear.signs import leading_signs
 from fastdr._estimators.linear_components import LinearComponents, check_size
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array

@@ -48,7 +48,7 @@ def test_a_changed_callee_in_another_file_is_noticed(package, run):
     callee = package / "_machine" / "vectors" / "arithmetic.py"
     callee.write_text(callee.read_text().replace('_llvm_function("sqrt"', '_llvm_function("fabs"'))
     assert run(SCRIPT, NUMBA_CACHE_DIR=None, PYTHONDONTWRITEBYTECODE=1)[0] == "25.0"
-    assert len(list(package.rglob("distances.*.kernel"))) == 1
+    assert len(list(package.rglob("distance_tiles.*.kernel"))) == 1
 
 
 def test_read_only_install_without_a_home(package, run, tmp_path):

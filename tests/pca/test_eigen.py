@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastdr._algorithms.linear import eigen
+from fastdr._algorithms.linear import eigen, signs
 
 
 def rotated(rng, values):
@@ -56,5 +56,5 @@ def test_the_first_largest_entry_sets_the_sign(dtype, width):
     vectors = np.random.default_rng(width).integers(-3, 4, (3, 40, width)).astype(dtype)
     expected = np.array([-1 if max(row, key=abs) < 0 else 1 for row in vectors[1]])
     flipped = vectors.copy()
-    assert_array_equal(eigen.oriented(flipped, key=1), expected)
+    assert_array_equal(signs.oriented(flipped, key=1), expected)
     assert_array_equal(flipped, vectors * expected[:, None])

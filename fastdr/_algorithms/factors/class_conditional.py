@@ -11,9 +11,10 @@ import numpy as np
 from fastdr._algorithms.factors.class_means import class_means, pieces
 from fastdr._algorithms.factors.local_scatter import local_between_scatter
 from fastdr._algorithms.factors.whitening import sample_span, square_root, whitening
-from fastdr._algorithms.linear.eigen import leading_eigenpairs, leading_signs
+from fastdr._algorithms.linear.eigen import leading_eigenpairs
 from fastdr._algorithms.linear.moments import column_moments, reciprocals
 from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.linear.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 

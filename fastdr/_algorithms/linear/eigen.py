@@ -1,4 +1,4 @@
-"""Leading eigenpairs of symmetric matrices, and the sign rule for components."""
+"""Leading eigenpairs of symmetric matrices, and the space that they leave."""
 
 import math
 
@@ -6,7 +6,6 @@ import numpy as np
 from scipy.linalg import blas, eig_banded, lapack
 
 from fastdr._algorithms.blocks import largest_magnitude
-from fastdr._kernels.linear.signs import orient
 from fastdr._kernels.linear.tridiagonal import PAIRS, leading_pairs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, aligned_empty
@@ -101,15 +100,3 @@ class Complement:
         if not (self.skipped and len(rows)):
             return rows
         return lapack.dormqr("L", way, *self._reflections, rows.T, 64 * self.size)[0].T
-
-
-def oriented(vectors: Array, key: int = 0) -> Array:
-    """Flip kinds x components x entries in place, by the rule of `orient`. Returns the signs."""
-    signs = np.empty(vectors.shape[1], vectors.dtype)
-    orient(vectors, key, signs)
-    return signs
-
-
-def leading_signs(rows: Array) -> Array:
-    """1 or -1 for each row: the factor that makes its first entry of largest magnitude positive."""
-    return oriented(rows[None].copy())

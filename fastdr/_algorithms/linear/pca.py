@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES, largest_magnitude
-from fastdr._algorithms.linear.eigen import oriented
 from fastdr._algorithms.linear.lanczos import orthonormalised
 from fastdr._algorithms.linear.moments import column_moments, unit_scale
 from fastdr._algorithms.linear.products import Centred
+from fastdr._algorithms.linear.signs import oriented
 from fastdr._algorithms.linear.spectrum import REACH, Spectrum
 from fastdr._algorithms.values import check_finite
 from fastdr._machine.blas import blas_threads

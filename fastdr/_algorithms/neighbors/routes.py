@@ -10,10 +10,11 @@ import numpy as np
 
 from fastdr._algorithms.neighbors.distances import DOUBLE, direct_seconds, fill_distances, summed
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
+from fastdr._kernels.neighbors.candidates import GROUP
 from fastdr._kernels.neighbors.distance_tiles import NARROW, SIDE
 from fastdr._kernels.neighbors.distances import LANES, PAIRS
 from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
-from fastdr._kernels.neighbors.sift import GROUP, sift
+from fastdr._kernels.neighbors.sift import sift
 from fastdr._kernels.neighbors.tree import Tree, build_level, search_tree
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread, thread_count

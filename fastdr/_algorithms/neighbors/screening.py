@@ -16,6 +16,7 @@ from fastdr._algorithms.neighbors.screen_costs import (
     ranked_offers,
 )
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
+from fastdr._kernels.neighbors.candidates import GROUP
 from fastdr._kernels.neighbors.codes import (
     N_FACTS,
     PANEL,
@@ -28,7 +29,6 @@ from fastdr._kernels.neighbors.distances import MANHATTAN
 from fastdr._kernels.neighbors.ranked_screen import scan_ranked
 from fastdr._kernels.neighbors.screen import CHUNK_BYTES, SURVIVOR_ROOM, Screened, scan
 from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
-from fastdr._kernels.neighbors.sift import GROUP
 from fastdr._machine.cpu import TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread, thread_count

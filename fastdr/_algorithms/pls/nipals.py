@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._algorithms.linear.eigen import oriented
+from fastdr._algorithms.linear.signs import oriented
 from fastdr._algorithms.pls.deflation import Deflation, ImpreciseRoute, Standardised
 from fastdr._algorithms.pls.routes import Gram, routes
 from fastdr._kernels.pls.power import power_iterations

@@ -6,6 +6,7 @@ k-th best is nearly final before the screen is applied, at the price of storing 
 
 import numpy as np
 
+from fastdr._kernels.neighbors.candidates import kth_at_most, listed, offer_measured, within
 from fastdr._kernels.neighbors.codes import HALF_NORM, PANEL, SCALE
 from fastdr._kernels.neighbors.distances import PAIRS
 from fastdr._kernels.neighbors.screen import (
@@ -16,7 +17,6 @@ from fastdr._kernels.neighbors.screen import (
     tile_sums,
 )
 from fastdr._kernels.neighbors.shortlists import POOLED, Shortlists, first_bits, prune
-from fastdr._kernels.neighbors.sift import kth_at_most, listed, offer_measured, within
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
