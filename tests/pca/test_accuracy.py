@@ -133,6 +133,28 @@ def test_very_sparse(kind, shape, container, monkeypatch):
     assert_is_svd(container(X), 4, dense=X)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_all_components_of_wide_counts_with_empty_and_repeated_columns(seed):
+    """The axes beyond the rank must leave the columns that hold anything."""
+    rng = np.random.default_rng(seed)
+    X = rng.poisson(rng.gamma(0.3, 1, 208), (174, 208))[:, rng.integers(208, size=208)]
+    assert_is_svd(X.astype(float), 174)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_one_huge_float32_column_leaves(seed):
+    X = np.random.default_rng(seed).poisson(0.3, (204, 243)).astype(np.float32)
+    X[:, 5] *= 1.2345e8
+    assert_is_svd(X, 1)
+
+
+@pytest.mark.parametrize("second", [6e3, 8e3, 1e4, 2e4])
+def test_a_second_outlier_just_above_the_float32_noise(second):
+    X = np.random.default_rng(0).normal(size=(221, 323)).astype(np.float32)
+    X[3, 4], X[50, 60] = 1e9, second
+    assert_is_svd(X, 2)
+
+
 def test_narrow_blocks_find_every_copy_of_a_value():
     X = sparse.block_diag([np.random.default_rng(0).normal(size=(40, 30))] * 30, "csr")
     assert_is_svd(X, 7, dense=X.toarray())

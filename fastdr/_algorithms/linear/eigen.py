@@ -61,7 +61,7 @@ def _separate_pairs(bands: Array, count: int) -> tuple[Array, Array] | None:
     while True:
         overlaps = blas.dgemm(1, vectors.T, vectors.T, trans_b=1)
         overlaps.T.reshape(-1)[:: count + 1] -= 1
-        if (overlap := largest_magnitude(overlaps) * count) > 0.5:
+        if not (overlap := largest_magnitude(overlaps) * count) < 0.5:
             return None
         vectors = blas.dgemm(-0.5, overlaps, vectors.T, 1, vectors.T).T
         if overlap < 1e-7:  # Each step squares it.

@@ -11,6 +11,8 @@ from fastdr._machine.memory import Array, require_memory
 
 # Vectors per step: a product with this many costs hardly more than reading the matrix.
 BLOCK = 8
+# Before this step, a random start can hide a value behind a residual that seems negligible.
+FIRST_CHECK = 3
 # For guessing at times: a large eigenproblem takes about this, times its size cubed,
 # and a small one that, times its size squared.
 EIGH_SECONDS, SMALL_EIGH_SECONDS = 6e-11, 5e-8
@@ -62,7 +64,8 @@ def lanczos(
         # Checking this often balances the cost of checks against that of needless steps.
         check_steps = SMALL_EIGH_SECONDS * used**2 / operator.seconds
         full = used + width > room
-        if full or (used >= count and (step - checked) ** 2 >= 2 * check_steps * step):
+        due = step >= FIRST_CHECK and (step - checked) ** 2 >= 2 * check_steps * step
+        if full or (used >= count and due):
             values, vectors = leading_eigenpairs(projected[:used, :used], keep)
             leaks, checked = coupling @ vectors[new], step
             residuals = np.linalg.norm(leaks[:, :count], axis=0)
@@ -96,13 +99,16 @@ def orthonormalised(rows: Array, basis: Array) -> Array:
     while True:
         # numpy.linalg.qr adds copies that outweigh the work on a block.
         reflectors, scales, *_ = factorise(rows.T, lwork=64 * len(rows))
-        signs = np.copysign(1, reflectors.diagonal())[:, None]
+        news = reflectors.diagonal().copy()
+        signs = np.copysign(1, news)[:, None]
         rows = expand(reflectors, scales, lwork=64 * len(rows), overwrite_a=True)[0].T * signs
         overlap = rows @ basis.T
         rows -= overlap @ basis
         if not np.vdot(overlap, overlap) > epsilon:
             return rows
         lost, attempt = np.linalg.norm(rows, axis=1) < 100 * epsilon, attempt + 1
+        if attempt > 2:  # Rounding errors cannot lead out of a subspace that exact zeros fence in.
+            lost |= abs(news) < 0.5
         if lost.any():
             rng = np.random.default_rng([len(basis), attempt])
             rows[lost] = rng.standard_normal(rows[lost].shape)

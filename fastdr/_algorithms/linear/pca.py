@@ -91,8 +91,9 @@ def _residual(Z: Centred, axes: Array, known: float | None) -> float:
     if known is not None:
         return known
     step, residual = max(1, BLOCK_BYTES // (64 * Z.shape[1])), 0.0
+    duals = axes / np.vecdot(axes, axes)[:, None]  # An outlier magnifies an axis's error in length.
     for start in range(0, Z.shape[0], step):
         block = Z.toarray(slice(start, start + step))
-        block -= block @ axes.T @ axes
+        block -= block @ duals.T @ axes
         residual += float(np.vdot(block, block))
     return residual
