@@ -155,6 +155,14 @@ def test_a_second_outlier_just_above_the_float32_noise(second):
     assert_is_svd(X, 2)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_correlated_columns_on_many_scales(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, 60)) + rng.normal(size=(150, 3)) @ rng.normal(size=(3, 60)) * 300
+    X *= 10 ** rng.uniform(-4, 4, 60)
+    assert_is_svd(X, 60)
+
+
 def test_narrow_blocks_find_every_copy_of_a_value():
     X = sparse.block_diag([np.random.default_rng(0).normal(size=(40, 30))] * 30, "csr")
     assert_is_svd(X, 7, dense=X.toarray())

@@ -7,7 +7,7 @@ multiply by Z and then by its transpose, which squares no error.
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -155,25 +155,28 @@ class Spectrum:
             found = found or self._solved_directly(operator, square)
             if found.total is not None:
                 total, first = found.total, len(self.values)
-            sharp = len(found.values)
+            sharp, longest = len(found.values), unexplained.max()
             explained = lengths * np.square(found.vectors)
-            if found.values[-1] < self._blur(unexplained):  # The blur only falls.
+            if found.values[-1] < self._blur(longest):  # The blur only falls.
                 before = unexplained - explained.cumsum(axis=0) + explained
-                sharp = _leading(found.values >= self._blur(before))
-            kept = self._keep(found, sharp)
+                sharp = _leading(found.values >= self._blur(before.max(axis=1)))
+            # The round's own errors follow the lines as they stood at its start. They are harmless
+            # where an SVD's would be as large.
+            spoilt = reach * longest * min(1, 10 * longest / self.total) if longest > 0 else 0
+            kept = self._keep(found, min(sharp, max(1, _leading(found.values >= spoilt))))
             if kept == sharp < len(found.values) and self._missing():
                 return
             unexplained = unexplained - explained[:kept].sum(axis=0)
         least = self.data.reach * unexplained.sum()
         self._offer_rest(total, self.values[first:], far, least)
 
-    def _blur(self, unexplained: Array) -> Array:
-        """The least sharp value of the square, given what earlier pairs leave of its diagonal.
+    def _blur(self, longest: Any) -> Any:
+        """The least sharp value of the square, given the most that earlier pairs leave of a line.
 
         An entry's error is relative to its own two lines, however long the others are, and a line
         that those pairs account for can blur no later one.
         """
-        return self.data.reach * unexplained.max(axis=-1)
+        return self.data.reach * longest
 
     def _serves_past_outlier(self, square: Array) -> bool:
         """Keep a first pair that dwarfs the others. Says whether the square may resolve those."""
@@ -184,7 +187,9 @@ class Spectrum:
         self._keep(Round(np.array([value]), vector[None], 0))
         # The last value wanted is at most their mean, and seldom over 4 times the mean of all.
         last = others / max(self._missing(), self.size / 4)
-        return not self._missing() or last >= self._blur(square.diagonal() * (1 - vector**2))
+        return not self._missing() or last >= self._blur(
+            np.max(square.diagonal() * (1 - vector**2))
+        )
 
     def _iterated(self, operator: Operator, steps: int) -> Round | None:
         if 2 * basis_size(self._missing(), operator.width) > self.size - len(self.values):
@@ -195,11 +200,13 @@ class Spectrum:
     def _solved_directly(self, operator: Operator, square: Array | None = None) -> Round:
         require_memory(32 * self.size**2, f"Decomposing a {self.size:,} x {self.size:,} matrix")
         others = Complement(self.vectors)
-        if square is None:
-            images = operator.times(others.rows(np.eye(self.size - len(self.values))))
+        # Reflecting the square itself is quickest, but several reflections mix its long lines into
+        # its short ones.
+        if square is not None and len(self.values) <= 1:
+            square = others.coordinates(others.coordinates(square).T)
         else:
-            images = others.coordinates(square).T
-        square = others.coordinates(images)
+            basis = others.rows(np.eye(self.size - len(self.values)))
+            square = operator.times(basis) @ basis.T
         values, vectors = leading_eigenpairs(square, self._missing())
         return Round(values, others.rows(vectors.T), operator.reach, square.trace())
 
