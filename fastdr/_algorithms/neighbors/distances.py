@@ -70,17 +70,14 @@ def fill_distances(
     """Write the distances between prepared rows, summed in `dtype`, from the offset `at` on."""
     (n_points, width), n_queries = points.shape, len(queries)
     tiles = narrow_tiles if width <= NARROW else wide_tiles
-
-    def some_queries(top: int, bottom: int) -> None:
-        scratch = np.empty(SCRATCH_BYTES // dtype.itemsize, dtype)
-        tiles(points, queries[top:bottom], metric, out, at + top * out.shape[1], scratch)
-
-    def some_points(left: int, right: int) -> None:
-        scratch = np.empty(SCRATCH_BYTES // dtype.itemsize, dtype)
-        tiles(points[left:right], queries, metric, out, at + left, scratch)
-
     seconds = n_points * direct_seconds(width, n_queries, dtype.itemsize)
-    if 4 * n_queries >= n_points and n_queries >= QUERIES_PER_PANEL:
-        spread(some_queries, n_queries, seconds, SIDE)
-    else:
-        spread(some_points, n_points, seconds, SIDE)
+    by_queries = 4 * n_queries >= n_points and n_queries >= QUERIES_PER_PANEL
+
+    def fill(start: int, stop: int) -> None:
+        scratch = np.empty(SCRATCH_BYTES // dtype.itemsize, dtype)
+        if by_queries:
+            tiles(points, queries[start:stop], metric, out, at + start * out.shape[1], scratch)
+        else:
+            tiles(points[start:stop], queries, metric, out, at + start, scratch)
+
+    spread(fill, n_queries if by_queries else n_points, seconds, SIDE)

@@ -1,6 +1,6 @@
 """Distances by direct differences in float64.
 
-Every route sums in one order, so a distance has the same bits whichever route, batch or thread
+Every search measures in one order, so a distance has the same bits whichever route, batch or thread
 asked for it. Within each block of BLOCK columns, column c joins partial sum c % LANES, and the
 partial sums are added as ((0 + 4) + (2 + 6)) + ((1 + 5) + (3 + 7)). Blocks are added in turn.
 """
