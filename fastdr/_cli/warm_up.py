@@ -40,6 +40,7 @@ def _neighbors(X: Array) -> None:
             fastdr.knn(points, queries[:1], metric=metric)
             fastdr.pairwise_distances(queries[:1], points[:100], metric=metric)
     fastdr.knn(X, X[:1], 100)
+    fastdr.pairwise_distances(X.T)
     fitted = fastdr.NearestNeighbors().fit(wide)
     for count in (500, 40):  # Once the points are packed, threads share them for few queries.
         fitted.kneighbors(wide[:count])

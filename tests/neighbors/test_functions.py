@@ -77,7 +77,7 @@ def test_pairwise_distances(threads, small_blocks, metric, shape):
 
 
 @pytest.mark.parametrize("n_threads", [1, 3])
-@pytest.mark.parametrize("shape", [(450, 53), (67, 3000), (1301, 17), (261, 129)])
+@pytest.mark.parametrize("shape", [(450, 53), (99, 1000), (1301, 17), (261, 129)])
 @pytest.mark.parametrize("order", "CF")
 def test_mirroring_changes_no_bit(threads, small_blocks, n_threads, shape, order):
     threads(n_threads)
@@ -105,10 +105,12 @@ def test_long_rows_in_column_order(threads, monkeypatch, metric, dtype, scale):
     monkeypatch.setattr(pairwise, "BLOCK_BYTES", 50_000)
     monkeypatch.setattr(pairwise, "_COPIED_CELLS", 1)
     rows = np.asfortranarray(rng.normal(size=(21, 3001)) * scale, dtype)
+    rows[20] = rows[0]
     for others in (rows, rows[:5]):
         found = fastdr.pairwise_distances(rows, others, metric=metric)
         rtol = 6e-8 if dtype == "f4" else 1e-14
         assert_allclose(found, plain.distances(rows, others, metric), rtol=rtol)
+        assert not found[20, 0]
 
 
 def test_many_rows_against_a_few():

@@ -47,8 +47,11 @@ class DenseLines:
     def square_seconds(self) -> float:
         return self.seconds((self.size + self.width) / 2)
 
-    def square(self) -> Array:
-        """The products of all pairs of lines: a view into a slightly larger array."""
+    def square(self, gaps: bool = False) -> Array:
+        """The products of all pairs of lines: a view into a slightly larger array.
+
+        With `gaps`, the squared distances of all pairs of rows.
+        """
         if self.thin and self.columns:
             return self._thin_square()
         room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
@@ -57,7 +60,7 @@ class DenseLines:
         def fill(first: int, last: int, shared: Array | None = None) -> list[tuple[Array, Array]]:
             return accumulate(
                 lambda state, start, stop: add_square(
-                    self.source, first, last, start, stop, *state
+                    self.source, gaps or None, first, last, start, stop, *state
                 ),
                 lambda: (self._panels(last), np.zeros((room, room)) if shared is None else shared),
                 self.depth,

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 
 from fastdr._algorithms.blocks import BLOCK_BYTES
+from fastdr._algorithms.linear.dense_products import DenseLines
 from fastdr._algorithms.neighbors.distances import (
     DOUBLE,
     Metric,
@@ -36,13 +37,27 @@ def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
     if len(Y) < _FEW_POINTS and len(X) > _SWAPPED_ROWS:
         return np.ascontiguousarray(pairwise(Y, X, metric, largest).T)
     measured, out = Metric(metric, X.shape[1], largest), np.empty((len(X), len(Y)), dtype)
-    to_copy = sum(table.nbytes for table in (X, Y) if not table.flags.c_contiguous)
-    long_rows = to_copy > BLOCK_BYTES // 2 and X.shape[1] > 4 * max(len(X), len(Y), BLOCK)
-    if long_rows and measured.code != COSINE and out.size * thread_count() <= BLOCK_BYTES // 8:
+    long_rows = X.shape[1] > 4 * max(len(X), len(Y), BLOCK)
+    if long_rows and X is Y and _packing_pays(X, measured):
+        zeros, ones = frozen(np.zeros(X.shape[1])), frozen(np.ones(X.shape[1]))
+        np.sqrt(DenseLines(X, zeros, ones, columns=False).square(gaps=True), out=out)
+    elif long_rows and _splitting_pays(X, Y, measured):
         out[:] = _by_columns(X, Y, measured)
     else:
         _fill(X, Y, measured, measured.code, out)
     return measured.from_kernel(out)
+
+
+def _packing_pays(X: Array, measured: Metric) -> bool:
+    """A matrix product's panels read any layout in place, and reuse it best."""
+    unsuited = not X.flags.c_contiguous or X.nbytes > BLOCK_BYTES
+    return unsuited and measured.code == EUCLIDEAN and not measured.exponent
+
+
+def _splitting_pays(X: Array, Y: Array, measured: Metric) -> bool:
+    to_copy = sum(table.nbytes for table in (X, Y) if not table.flags.c_contiguous)
+    sums_fit = 8 * len(X) * len(Y) * thread_count() <= BLOCK_BYTES
+    return to_copy > BLOCK_BYTES // 2 and sums_fit and measured.code != COSINE
 
 
 def _by_columns(X: Array, Y: Array, measured: Metric) -> Array:

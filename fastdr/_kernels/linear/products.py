@@ -27,22 +27,36 @@ Factors = tuple[Array, Any, int]
 
 @inline
 def _add_tile(
-    left: Factors, panels: Array, line: int, stop: int, n_steps: int, sums: Array, row: int
+    left: Factors,
+    panels: Array,
+    line: int,
+    stop: int,
+    n_steps: int,
+    sums: Array,
+    row: int,
+    gaps: bool | None,
 ) -> None:
     """Add the products of ROWS lines with those of one panel, as far as the line `stop`."""
     side, first = vec.lanes(panels, 1), panel_at(panels, line)
     rows = vec.strided(row * sums.shape[1] + line, sums.shape[1], ROWS)
     if stop - line > 2 * side:
-        _add_registers(left, panels, first, vec.strided(0, side, 3), n_steps, sums, rows)
+        _add_registers(left, panels, first, vec.strided(0, side, 3), n_steps, sums, rows, gaps)
     elif stop - line > side:
-        _add_registers(left, panels, first, vec.strided(0, side, 2), n_steps, sums, rows)
+        _add_registers(left, panels, first, vec.strided(0, side, 2), n_steps, sums, rows, gaps)
     else:
-        _add_registers(left, panels, first, vec.strided(0, side, 1), n_steps, sums, rows)
+        _add_registers(left, panels, first, vec.strided(0, side, 1), n_steps, sums, rows, gaps)
 
 
 @inline
 def _add_registers(
-    left: Factors, panels: Array, first: int, registers: Any, n_steps: int, sums: Array, rows: Any
+    left: Factors,
+    panels: Array,
+    first: int,
+    registers: Any,
+    n_steps: int,
+    sums: Array,
+    rows: Any,
+    gaps: bool | None,
 ) -> None:
     (values, starts, stride), places = left, vec.offsets(rows, registers)
     side, width = vec.lanes(panels, 1), vec.lanes(panels, PANEL_REGISTERS)
@@ -50,17 +64,28 @@ def _add_registers(
     for step in range(n_steps):
         factors = vec.broadcast(values, vec.offsets(starts, step * stride), side)
         lines = vec.load(panels, vec.offsets(registers, first + step * width), side)
-        tile = vec.outer_add(tile, factors, lines)
+        if gaps is None:
+            tile = vec.outer_add(tile, factors, lines)
+        else:
+            tile = vec.outer_squares(tile, factors, lines)
     vec.store(sums, places, vec.load(sums, places, side) + vec.cast(tile, sums))
 
 
 @kernel
 def add_square(
-    source: Source, first: int, last: int, start: int, stop: int, panels: Array, sums: Array
+    source: Source,
+    gaps: bool | None,
+    first: int,
+    last: int,
+    start: int,
+    stop: int,
+    panels: Array,
+    sums: Array,
 ) -> None:
     """Add to rows `first:last` of the lower triangle the lines' products over steps `start:stop`.
 
-    `sums` has room for whole panels both ways, and `first` begins a panel.
+    `sums` has room for whole panels both ways, and `first` begins a panel. Unless `gaps` is None,
+    squared differences take the place of products: Numba compiles a loop apart for each.
     """
     width = vec.lanes(panels, PANEL_REGISTERS)
     top: Any = np.int64(0)  # A literal would compile `pack` a second time.
@@ -71,7 +96,7 @@ def add_square(
             for row in range(max(first, chunk), last, ROWS):
                 left = panels, vec.strided(panel_at(panels, row), 1, ROWS), width
                 for line in range(chunk, min(chunk + LINES, row + 1), width):
-                    _add_tile(left, panels, line, row + ROWS, n_steps, sums, row)
+                    _add_tile(left, panels, line, row + ROWS, n_steps, sums, row, gaps)
 
 
 @kernel
@@ -130,6 +155,6 @@ def multiply(
                 starts = vec.offsets(columns * column_stride, step * step_stride)
                 for line in range(0, n_lines, width):
                     _add_tile(
-                        (left, starts, step_stride), panels, line, n_lines, n_steps, sums, row
+                        (left, starts, step_stride), panels, line, n_lines, n_steps, sums, row, None
                     )
         _write(sums, chunk, n_lines, out, count)
