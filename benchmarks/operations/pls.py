@@ -44,6 +44,8 @@ def contest(problem, name, in_pipeline=False):
         # With several responses SIMPLS and NIPALS share only their first component, and
         # scikit-learn's power iterations stop short of that one.
         a, b = (np.asarray(model.transform(given), float)[:, 0] for model in (ours, theirs))
+        if peer == "scikit-learn":  # Past the rank of X, its transform spoils even that one.
+            b = (theirs[-1] if in_pipeline else theirs).x_scores_[:, 0]
         same_method = is_drop_in == (peer == "scikit-learn")
         assert abs(np.corrcoef(a, b)[0, 1]) > (1 - 1e-6 if same_method else 0.99), peer
 
