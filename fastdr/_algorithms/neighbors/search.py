@@ -138,8 +138,9 @@ class Index:
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
         if direct < _QUICKEST_BUILD and not self._lasting:
             return Direct
-        search = Screen.seconds(n_points, self._precision, n_queries, k)
-        options.append((Screen, Screen.build_seconds(n_points, width), search))
+        if (build := Screen.build_seconds(n_points, width)) < direct or self._lasting:
+            search = Screen.seconds(n_points, self._precision, n_queries, k)
+            options.append((Screen, build, search))
         if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
             search = KDTree.seconds(n_points, width, n_queries, k)
             options.append((KDTree, KDTree.build_seconds(n_points), search))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from fastdr._algorithms.linear.dense_products import DenseLines
 from fastdr._algorithms.linear.products import Centred
@@ -119,8 +119,8 @@ class Gram(Sweeps):
 
     def __init__(self, Z: Centred, triangle: Array, order: Array) -> None:
         # Centring makes the last row depend on the others.
-        self.order, self.factor = order, np.tril(triangle[:, :-1])
-        super().__init__(Z, np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor)))
+        self.order, self.factor = order, np.triu(triangle.T[:-1]).T
+        super().__init__(Z, np.sqrt(np.vecdot(self.factor.T, self.factor.T)))
 
     def cross(self, Y: Array) -> Array:
         return Y[:, self.order] @ self.factor
@@ -135,7 +135,7 @@ class Gram(Sweeps):
 
     def over_features(self, vectors: Array) -> Array:
         mixes = np.zeros((len(self.order), len(vectors)))
-        mixes[self.order[:-1]] = lapack.dtrtrs(self.factor[:-1].T, vectors.T)[0]
+        mixes[self.order[:-1]] = blas.dtrsm(1, self.factor[:-1], vectors.T, lower=1, trans_a=1)
         return self.Z.transposed_times(mixes - mixes.sum(axis=0) / len(mixes), by_column=True).T
 
 

@@ -76,6 +76,7 @@ def project_rows(
                     plus, at = _look_up(scratch, lists, at)
                     minus, at = _look_up(scratch, lists, at)
                     total = plus - minus
+                    vec.prefetch(scratch, sums + (c + 8) * lanes)
                     if first > features[0]:
                         total += vec.load(scratch, sums + c * lanes, lanes)
                     vec.store(scratch, sums + c * lanes, total)
