@@ -23,6 +23,8 @@ def same_distances(X, ours, name, theirs):
     ours, theirs = ours[0], np.reshape(theirs[0], ours[0].shape)
     single = name == "faiss" or X.dtype == np.float32
     noise = np.linalg.norm(X, axis=1).max() * (3e-3 if single else 1e-6)
+    if name == "intelex tree":  # It can miss neighbours among equal values.
+        theirs = np.minimum(ours, theirs)
     np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=noise, err_msg=name)
 
 
