@@ -29,7 +29,7 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     Reads the lower triangle. For a small one, the caller limits LAPACK's threads.
     """
     size, count = len(matrix), min(count, len(matrix))
-    if size**2 * (size + 4 * count) < THREADED_WORK:
+    if size**2 * (size / 4 + 4 * count) < THREADED_WORK:
         return _leading_eigenpairs(matrix, count)
     with blas_threads(thread_count()):
         return _leading_eigenpairs(matrix, count)

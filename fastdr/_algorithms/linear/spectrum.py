@@ -33,8 +33,9 @@ TOLERANCE = {8: 1e-13, 4: 5e-7}
 SPARE_BYTES = 48e6
 # A spectrum that decays takes about this many steps, and one more for each pair.
 FEWEST_STEPS = 25
-# LAPACK is quicker than iterating on a square that is under this many times the basis.
-SQUARE_BASES = 8
+# LAPACK is quicker than iterating on a square that is under this many times the basis, counting
+# some more vectors for each step's overhead.
+SQUARE_BASES, STEP_VECTORS = 6, 10
 # Data with fewer bytes than this per line is lighter than a full basis.
 LIGHT_BYTES = 2000
 # What a step takes beside its product.
@@ -150,7 +151,7 @@ class Spectrum:
         total, first = lengths.sum(), 0
         while missing := self._missing():
             found = None
-            if SQUARE_BASES * basis_size(missing, width) <= self.size:
+            if SQUARE_BASES * (basis_size(missing, width) + STEP_VECTORS) <= self.size:
                 found = self._iterated(operator, self._steps_of_direct_solution(operator))
             found = found or self._solved_directly(operator, square)
             if found.total is not None:

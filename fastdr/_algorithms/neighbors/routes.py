@@ -9,11 +9,12 @@ import math
 import numpy as np
 
 from fastdr._algorithms.neighbors.distances import DOUBLE, direct_seconds, fill_distances, summed
+from fastdr._algorithms.neighbors.screen_costs import Precision
 from fastdr._algorithms.neighbors.shortlists import share_points, splits_points
 from fastdr._kernels.neighbors.candidates import GROUP
 from fastdr._kernels.neighbors.distance_tiles import NARROW, SIDE
 from fastdr._kernels.neighbors.distances import LANES, PAIRS
-from fastdr._kernels.neighbors.shortlists import UNLIMITED, Shortlists
+from fastdr._kernels.neighbors.shortlists import Shortlists
 from fastdr._kernels.neighbors.sift import sift
 from fastdr._kernels.neighbors.tree import Tree, build_level, search_tree
 from fastdr._machine.memory import Array, aligned_empty, frozen
@@ -28,8 +29,8 @@ class Direct:
     # Measuring a pair alone takes as long as float32 saves on this many.
     _ROUGH_POINTS = 8
 
-    def __init__(self, points: Array, first: int, metric: int) -> None:
-        self.points, self.first, self.metric = points, first, metric
+    def __init__(self, points: Array, first: int, metric: int, precision: Precision) -> None:
+        self.points, self.first, self.metric, self.precision = points, first, metric, precision
 
     @staticmethod
     def seconds(points: Array, n_queries: int, k: int) -> float:
@@ -40,7 +41,7 @@ class Direct:
         seconds = self.seconds(self.points, len(Q), lists.k)
 
         def some_points(own: Shortlists, start: int, stop: int) -> None:
-            part = Direct(self.points[start:stop], self.first + start, self.metric)
+            part = Direct(self.points[start:stop], self.first + start, self.metric, self.precision)
             part.search_span(Q, own, 0, len(Q))
 
         n_threads = thread_count(seconds)
@@ -58,7 +59,7 @@ class Direct:
         columns = min(len(points), self._BLOCK_PAIRS // min(len(Q), self._BLOCK_QUERIES))
         rows = min(len(Q), self._BLOCK_PAIRS // columns)
         # Wide rows are not worth a rough sum first if many of them will be measured anyway.
-        many = lists.mode == UNLIMITED or self._ROUGH_POINTS * lists.k > len(points)
+        many = self.precision.crowded or self._ROUGH_POINTS * lists.k > len(points)
         dtype = DOUBLE if many and Q.shape[1] > NARROW else Q.dtype
         block = np.empty((rows + 1, columns + -columns % GROUP), dtype)
         places = np.empty(columns + 1, np.int64)
@@ -67,7 +68,10 @@ class Direct:
             for row in range(0, len(Q), rows):
                 queries = Q[row : row + rows]
                 fill_distances(run, queries, summed(self.metric), block, 0, dtype)
-                sift(run, self.first + at, queries, self.metric, lists, start + row, block, places)
+                found = sift(
+                    run, self.first + at, queries, self.metric, lists, start + row, block, places
+                )
+                self.precision.crowded = self._ROUGH_POINTS * found > len(run) * len(queries)
 
 
 class KDTree:

@@ -26,6 +26,8 @@ class Precision:
         # Without VNNI, bytes multiply no faster than shorts.
         self.level = BYTES if HAS_VNNI and width < self._WIDEST_FOR_BYTES else SHORTS
         self.width, self.loss = width, 0.0
+        # Whether the direct route last had to offer many of its points, as ties make it.
+        self.crowded = False
         self.survivor_seconds = 6e-9 + width * 8e-11
 
     def pair_seconds(self, level: int) -> float:

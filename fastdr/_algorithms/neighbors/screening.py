@@ -43,7 +43,7 @@ class Screen:
 
     def __init__(self, points: Array, first: int, metric: int, precision: Precision) -> None:
         self.points, self.first, self.metric = points, first, metric
-        self.direct, self.precision = Direct(points, first, metric), precision
+        self.direct, self.precision = Direct(points, first, metric, precision), precision
         self.centre, self.unit = _centre_and_unit(points[:: -(-len(points) // self._SAMPLE_ROWS)])
         self.order = _scattered(-(-len(points) // PANEL))
         self._packing = threading.Lock()

@@ -128,7 +128,7 @@ class Index:
         return lambda: self._blocks(kind, self.metric.block_length(self.X))
 
     def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
-        shared = (self._precision,) if kind is Screen else ()
+        shared = () if kind is KDTree else (self._precision,)
         for first in range(0, len(self.X), length):
             yield kind(self.metric.prepare(self.X, first, length), first, self.metric.code, *shared)
 

@@ -28,8 +28,8 @@ def sift(
     first_query: int,
     block: Array,
     places: Array,
-) -> None:
-    """Offer each query its near points. `block` has a row of sums for each, and a spare one.
+) -> int:
+    """Offer each query its near points, and count them. `block` has their sums, and a spare row.
 
     `first` numbers the first row of X, and `first_query` the list of the first row of Q.
     `places` is int64 scratch, longer than X.
@@ -41,6 +41,7 @@ def sift(
     underflow = width * np.float64(rounding.tiny)
     exact = block.itemsize == 8 and width > NARROW
     ranked = lists.mode != UNLIMITED and k <= min(count, _LARGEST_RANKED)
+    offered = 0
     for row in range(len(Q)):
         query, base = first_query + row, row * stride
         radius = lists.distances[query, k - 1]
@@ -51,6 +52,7 @@ def sift(
         if ranked and found >= min(count, 2 * k + PAIRS):
             limit = min(limit, kth_at_most(block, base, count, k, len(Q) * stride))
             found = within(block, base, count, limit * margin + underflow, places)
+        offered += found
         if exact:
             for place in places[:found]:
                 run = finish(vec.splat(np.float64(block[row, place]), 1), metric)
@@ -58,3 +60,4 @@ def sift(
         else:
             spare = block[len(Q)].view(np.float64)
             offer_measured(X, first, Q, row, metric, lists, query, places[:found], spare)
+    return offered
