@@ -79,7 +79,7 @@ def search(problem, metric="euclidean", interface="function"):
     work = {"bytes": X.nbytes + Q.nbytes}
     if X.shape[1] > TREE_WIDTH:
         screened = len(X) > 1000
-        work["int8" if screened else "float64"] = 2 * X.size * len(Q)
+        work["int8" if screened else X.dtype.name] = 2 * X.size * len(Q)
     scale = X if metric in ("euclidean", "manhattan") else np.ones((1, 1), X.dtype)
     return Contest(ours, peers, partial(same_distances, scale), work)
 

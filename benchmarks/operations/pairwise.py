@@ -23,7 +23,8 @@ def contest(X, Y=None):
         "scikit-learn": partial(pairwise_distances, X, Y),
         "SciPy": (lambda: squareform(pdist(X))) if Y is None else partial(cdist, X, Y),
     }
-    work = {"float64": 2 * X.size * n_others, "bytes": len(X) * n_others * X.itemsize}
+    measured = n_others / 2 if Y is None else n_others  # The rest is mirrored.
+    work = {"float64": 2 * X.size * measured, "bytes": len(X) * n_others * X.itemsize}
     return Contest(partial(fastdr.pairwise_distances, X, Y), peers, check, work)
 
 

@@ -54,8 +54,7 @@ def principal_components(
     unit = float(unit_scale(largest_magnitude(deviations * weights), dtype))
     Z = Centred(X, mean, weights * unit, dtype)
     # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
-    spreads = np.array([deviations, mean - Z.centre]) * Z.weights
-    total = X.shape[0] * float(np.vdot(spreads, spreads))
+    total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
     with blas_threads(1):
         spectrum = Spectrum(Z, wanted, total)
         singular = np.sqrt(spectrum.values)

@@ -67,21 +67,18 @@ def add_moments(source: Source, span: tuple[int, ...], out: Array) -> None:
                 moments = vec.load_first(out, places, side, count)
                 # The next rows are asked for in the order in which they lie, not that of use.
                 later = origin + (top + STREAMS) * row_stride + first + (column - first) * STREAMS
-                at, bottom = origin + top * row_stride + column * column_stride, top + STREAMS
-                ahead, gain = (
-                    (later - at, side - row_stride) if whole_rows else (STREAMS * row_stride, 0)
-                )
-                if (
-                    column_stride == 1 and count >= side and bottom <= stop
-                ):  # Unrolls into no branch.
+                at = origin + top * row_stride + column * column_stride
+                ahead = later - at if whole_rows else STREAMS * row_stride
+                gain = side - row_stride if whole_rows else 0
+                # A whole tile has a loop of its own, which unrolls without branches.
+                if column_stride == 1 and count >= side and top + STREAMS <= stop:
                     for i in range(STREAMS):
                         read = _read(values, at + i * row_stride, 1, side, ahead + i * gain, out)
                         moments = _including(moments, (read - middle) * weight)
                 else:
                     for i in range(min(STREAMS, stop - top)):
-                        read = _read(
-                            values, at + i * row_stride, column_stride, count, ahead + i * gain, out
-                        )
+                        place = at + i * row_stride
+                        read = _read(values, place, column_stride, count, ahead + i * gain, out)
                         moments = _including(moments, (read - middle) * weight)
                 vec.store_first(out, places, moments, count)
         return
