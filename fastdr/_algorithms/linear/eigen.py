@@ -77,7 +77,7 @@ def dominant_pair(matrix: Array) -> tuple[float, Array]:
     """The leading value and vector, where the other values add up to under DWARFED of it."""
     vector = matrix[matrix.diagonal().argmax()]
     for _ in range(5):
-        vector = matrix.dot(unit := vector / math.sqrt(vector.dot(vector)))
+        vector = matrix @ (unit := vector / math.sqrt(vector.dot(vector)))
     return unit.dot(vector), vector / math.sqrt(vector.dot(vector))
 
 

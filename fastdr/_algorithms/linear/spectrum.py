@@ -139,7 +139,7 @@ class Spectrum:
             operator = self.data
 
     def _use_square(self) -> None:
-        square, far = np.ascontiguousarray(self.lines.square()), FAR_REACH[self.Z.X.dtype.itemsize]
+        square, far = self.lines.square(), FAR_REACH[self.Z.X.dtype.itemsize]
         reach = REACH[8] if self.Z.X.dtype == np.float64 else far
         times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
         width = self.narrow if self.size <= CACHED_SIZE else BLOCK
@@ -181,7 +181,7 @@ class Spectrum:
 
     def _serves_past_outlier(self, square: Array) -> bool:
         """Keep a first pair that dwarfs the others. Says whether the square may resolve those."""
-        norm = math.sqrt(np.vdot(square, square))
+        norm = math.sqrt(np.vecdot(square, square).sum())
         if not (others := square.trace() - norm) < DWARFED * norm:
             return True
         value, vector = dominant_pair(square)
