@@ -9,7 +9,7 @@ from numba import njit
 from threadpoolctl import threadpool_info
 
 from benchmarks.harness import best_time, command_line, save
-from fastdr._algorithms.blocks import largest_magnitude
+from fastdr._linalg.blocks import largest_magnitude
 from fastdr._machine import cpu
 from fastdr._machine import vectors as vec
 from fastdr._machine.threads import map_tasks, thread_count

@@ -10,56 +10,58 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr._comparison.classifier import ReducedKNNCV as ReducedKNNCV
     from fastdr._comparison.compare import compare as compare
     from fastdr._comparison.result import Comparison as Comparison
-    from fastdr._estimators.accelerate import accelerate as accelerate
-    from fastdr._estimators.achlioptas import AchlioptasProjection as AchlioptasProjection
-    from fastdr._estimators.class_conditional import (
+    from fastdr._factors.estimators.class_conditional import (
         ClassConditionalProjection as ClassConditionalProjection,
     )
-    from fastdr._estimators.correlation_pca import CorrelationPCA as CorrelationPCA
-    from fastdr._estimators.info_gain import InfoGainSelector as InfoGainSelector
-    from fastdr._estimators.info_gain import MDLDiscretizer as MDLDiscretizer
-    from fastdr._estimators.neighbors import KNeighborsClassifier as KNeighborsClassifier
-    from fastdr._estimators.neighbors import KNeighborsRegressor as KNeighborsRegressor
-    from fastdr._estimators.neighbors import NearestNeighbors as NearestNeighbors
-    from fastdr._estimators.pca import PCA as PCA
-    from fastdr._estimators.pls_regression import PLSRegression as PLSRegression
-    from fastdr._estimators.simple_components import SimpleComponents as SimpleComponents
-    from fastdr._estimators.simpls import SIMPLS as SIMPLS
-    from fastdr._estimators.sparse_projection import (
+    from fastdr._factors.estimators.correlation_pca import CorrelationPCA as CorrelationPCA
+    from fastdr._factors.estimators.simple_components import SimpleComponents as SimpleComponents
+    from fastdr._factors.functions import kmo as kmo
+    from fastdr._factors.functions import varimax as varimax
+    from fastdr._files.table import read_table as read_table
+    from fastdr._gain.estimators import InfoGainSelector as InfoGainSelector
+    from fastdr._gain.estimators import MDLDiscretizer as MDLDiscretizer
+    from fastdr._gain.functions import info_gain as info_gain
+    from fastdr._machine.threads import thread_limit as thread_limit
+    from fastdr._neighbors.estimators.drop_ins import KNeighborsClassifier as KNeighborsClassifier
+    from fastdr._neighbors.estimators.drop_ins import KNeighborsRegressor as KNeighborsRegressor
+    from fastdr._neighbors.estimators.drop_ins import NearestNeighbors as NearestNeighbors
+    from fastdr._neighbors.functions import knn as knn
+    from fastdr._neighbors.functions import pairwise_distances as pairwise_distances
+    from fastdr._pca.estimators import PCA as PCA
+    from fastdr._pls.estimators.pls_regression import PLSRegression as PLSRegression
+    from fastdr._pls.estimators.simpls import SIMPLS as SIMPLS
+    from fastdr._projection.estimators.achlioptas import (
+        AchlioptasProjection as AchlioptasProjection,
+    )
+    from fastdr._projection.estimators.sparse_projection import (
         SparseRandomProjection as SparseRandomProjection,
     )
-    from fastdr._files.table import read_table as read_table
-    from fastdr._functions.factors import kmo as kmo
-    from fastdr._functions.factors import varimax as varimax
-    from fastdr._functions.info_gain import info_gain as info_gain
-    from fastdr._functions.neighbors import knn as knn
-    from fastdr._functions.neighbors import pairwise_distances as pairwise_distances
-    from fastdr._machine.threads import thread_limit as thread_limit
+    from fastdr._sklearn.accelerate import accelerate as accelerate
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that the functions never pay for importing scikit-learn.
 _HOMES = {
-    "knn": "_functions.neighbors",
-    "pairwise_distances": "_functions.neighbors",
-    "info_gain": "_functions.info_gain",
-    "kmo": "_functions.factors",
-    "varimax": "_functions.factors",
+    "knn": "_neighbors.functions",
+    "pairwise_distances": "_neighbors.functions",
+    "info_gain": "_gain.functions",
+    "kmo": "_factors.functions",
+    "varimax": "_factors.functions",
     "thread_limit": "_machine.threads",
-    "PCA": "_estimators.pca",
-    "PLSRegression": "_estimators.pls_regression",
-    "SparseRandomProjection": "_estimators.sparse_projection",
-    "NearestNeighbors": "_estimators.neighbors",
-    "KNeighborsClassifier": "_estimators.neighbors",
-    "KNeighborsRegressor": "_estimators.neighbors",
-    "accelerate": "_estimators.accelerate",
-    "AchlioptasProjection": "_estimators.achlioptas",
-    "SIMPLS": "_estimators.simpls",
-    "InfoGainSelector": "_estimators.info_gain",
-    "MDLDiscretizer": "_estimators.info_gain",
-    "CorrelationPCA": "_estimators.correlation_pca",
-    "ClassConditionalProjection": "_estimators.class_conditional",
-    "SimpleComponents": "_estimators.simple_components",
+    "PCA": "_pca.estimators",
+    "PLSRegression": "_pls.estimators.pls_regression",
+    "SparseRandomProjection": "_projection.estimators.sparse_projection",
+    "NearestNeighbors": "_neighbors.estimators.drop_ins",
+    "KNeighborsClassifier": "_neighbors.estimators.drop_ins",
+    "KNeighborsRegressor": "_neighbors.estimators.drop_ins",
+    "accelerate": "_sklearn.accelerate",
+    "AchlioptasProjection": "_projection.estimators.achlioptas",
+    "SIMPLS": "_pls.estimators.simpls",
+    "InfoGainSelector": "_gain.estimators",
+    "MDLDiscretizer": "_gain.estimators",
+    "CorrelationPCA": "_factors.estimators.correlation_pca",
+    "ClassConditionalProjection": "_factors.estimators.class_conditional",
+    "SimpleComponents": "_factors.estimators.simple_components",
     "compare": "_comparison.compare",
     "Comparison": "_comparison.result",
     "ReducedKNNCV": "_comparison.classifier",

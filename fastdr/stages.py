@@ -7,12 +7,12 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastdr._algorithms.blocks import contiguous_rows
-from fastdr._algorithms.folds.encoding import binarised, logged, typical_values
-from fastdr._algorithms.folds.scaling import range_scaling, scaled, z_scaling
-from fastdr._estimators.base import Estimator
-from fastdr._estimators.columns import as_frame, as_numbers, binarised_names, find_levels
+from fastdr._comparison.encoding import binarised, logged, typical_values
+from fastdr._comparison.scaling import range_scaling, scaled, z_scaling
+from fastdr._input.columns import as_frame, as_numbers, binarised_names, find_levels
+from fastdr._linalg.blocks import contiguous_rows
 from fastdr._machine.memory import Array
+from fastdr._sklearn.base import Estimator
 
 __all__ = ["RangeScaler", "Standardizer", "TablePreparer"]
 

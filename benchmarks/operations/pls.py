@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 import fastdr
 from benchmarks.harness import Contest, Row, optional
 from benchmarks.problems import Problem
-from fastdr._algorithms.pls.routes import SIDE_PER_SWEEP
+from fastdr._pls.routes import SIDE_PER_SWEEP
 
 # Beyond these a peer needs many seconds, and is far from being the fastest.
 MOST_FEATURES_FOR_COVARIANCE = 7000

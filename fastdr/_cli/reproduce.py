@@ -5,7 +5,7 @@ from pathlib import Path
 from textwrap import fill
 
 from fastdr._cli.console import show, tell
-from fastdr._cli.reproduce_findings import TEXT_WIDTH
+from fastdr._papers.findings import TEXT_WIDTH
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,15 +34,14 @@ def run(options: argparse.Namespace) -> int:
     # Imported here so that --help and the other commands do not wait for them.
     from tqdm import tqdm
 
-    from fastdr._cli import reproduce_clinical as clinical
-    from fastdr._cli import reproduce_microarrays as microarrays
+    from fastdr._input.validation import check_count
+    from fastdr._papers import clinical, microarrays
     from fastdr._report.folder import check_writable, write_together
-    from fastdr._validation import check_count
     from fastdr.datasets import load
 
     repeats = check_count(options.repeats, "--repeats")
     if options.out:
-        from fastdr._cli.reproduce_figures import figures  # Fails early without matplotlib.
+        from fastdr._papers.figures import figures  # Fails early without matplotlib.
 
         check_writable(options.out)
     papers = {name: paper for paper in (microarrays, clinical) for name in paper.SETS}

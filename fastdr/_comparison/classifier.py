@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from fastdr._comparison.compare import DEFAULT_METHODS, compare
 from fastdr._comparison.explanation import explanation
 from fastdr._comparison.result import Comparison
-from fastdr._estimators.base import Estimator
-from fastdr._estimators.columns import as_frame
+from fastdr._input.columns import as_frame
+from fastdr._input.validation import check_count
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count
+from fastdr._sklearn.base import Estimator
 
 
 class ReducedKNNCV(ClassifierMixin, Estimator):

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._categories import is_number
 from fastdr._comparison.execution import execute
 from fastdr._comparison.folds import class_sizes, fold_plan
 from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes
-from fastdr._estimators.columns import Levels, as_frame, as_numbers, find_levels
+from fastdr._input.categories import is_number
+from fastdr._input.columns import Levels, as_frame, as_numbers, find_levels
+from fastdr._input.validation import check_choice, check_count, class_codes, label_codes
 from fastdr._machine.memory import Array
-from fastdr._validation import check_choice, check_count, class_codes, label_codes
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
 # This many levels are plausible for a category even in a small table.

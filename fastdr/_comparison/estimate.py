@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastdr._algorithms.blocks import BLOCK_BYTES
 from fastdr._comparison.folds import class_sizes
 from fastdr._comparison.scoring import CACHED_CELLS, DECIMALS, supported, weighted_scorer
 from fastdr._comparison.search import Outcomes
 from fastdr._comparison.study import BOOTSTRAP, Study
+from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastdr._algorithms.blocks import row_blocks
-from fastdr._algorithms.folds.encoding import sources
+from fastdr._comparison.encoding import sources
 from fastdr._comparison.result import Comparison
+from fastdr._linalg.blocks import row_blocks
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.factors.class_conditional import class_conditional
-from fastdr._algorithms.folds.encoding import binarised, logged, typical_values
-from fastdr._algorithms.folds.scaling import scaled, z_scaling
-from fastdr._algorithms.folds.span import span_coordinates
-from fastdr._algorithms.gain.scores import Scores, SortedColumns, column_scores, ranking
-from fastdr._algorithms.linear.pca import principal_components
-from fastdr._algorithms.linear.products import Centred
-from fastdr._algorithms.pls.simpls import class_responses, simpls
-from fastdr._algorithms.projection import achlioptas
-from fastdr._algorithms.values import check_finite
+from fastdr._comparison.encoding import binarised, logged, typical_values
+from fastdr._comparison.scaling import scaled, z_scaling
+from fastdr._comparison.span import span_coordinates
 from fastdr._comparison.study import Study, parts
+from fastdr._factors.class_conditional import class_conditional
+from fastdr._gain.scores import Scores, SortedColumns, column_scores, ranking
+from fastdr._input.values import check_finite
+from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
+from fastdr._pca.components import principal_components
+from fastdr._pls.simpls import class_responses, simpls
+from fastdr._projection import achlioptas
 
 # A table up to this size may be copied freely: sorted for all folds, and once per running fold.
 _SMALL_BYTES = 1 << 24

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._input.validation import check_count
 from fastdr._machine.memory import Array
-from fastdr._validation import check_count
 
 Split = tuple[Array, Array]
 # Folds whose test rows do not overlap, so that their predictions can be pooled.

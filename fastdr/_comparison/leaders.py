@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fastdr._algorithms.folds.encoding import sources
-from fastdr._algorithms.gain.scores import ranking
-from fastdr._algorithms.linear.products import Centred
-from fastdr._algorithms.pls.simpls import class_responses, simpls
+from fastdr._comparison.encoding import sources
 from fastdr._comparison.features import Fold, Shared, linear_axes
 from fastdr._comparison.scoring import DECIMALS
 from fastdr._comparison.study import Study, parts
-from fastdr._estimators.columns import binarised_names
+from fastdr._gain.scores import ranking
+from fastdr._input.columns import binarised_names
+from fastdr._linalg.products import Centred
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
+from fastdr._pls.simpls import class_responses, simpls
 
 # How many lead where the method selects none: a readable list, and at most half of the features.
 N_LEADERS = 20

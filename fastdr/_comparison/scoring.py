@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from fastdr._algorithms.folds.auc import weighted_auc
+from fastdr._comparison.auc import weighted_auc
 from fastdr._comparison.folds import Repeat
 from fastdr._comparison.search import Outcome, Outcomes
 from fastdr._comparison.study import Study

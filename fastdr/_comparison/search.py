@@ -9,15 +9,15 @@ from functools import partial
 
 import numpy as np
 
-from fastdr._algorithms.blocks import copied
-from fastdr._algorithms.folds.nested import majority_votes, nested_neighbors
-from fastdr._algorithms.folds.scaling import range_scaling, scaled
-from fastdr._algorithms.projection import achlioptas
 from fastdr._comparison.features import Fold, Shared, nested_tables
 from fastdr._comparison.folds import Split
+from fastdr._comparison.nested import majority_votes, nested_neighbors
+from fastdr._comparison.scaling import range_scaling, scaled
 from fastdr._comparison.study import Study, parts
+from fastdr._linalg.blocks import copied
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
+from fastdr._projection import achlioptas
 
 
 @dataclass

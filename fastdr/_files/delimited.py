@@ -55,7 +55,7 @@ def _read(rows: bytes, layout: Layout) -> Cells:
 
 def _read_even_rows(text: str, layout: Layout, stop: int) -> Cells | None:
     """None unless each line is blank or a full row."""
-    from fastdr._kernels.text_rows import read_rows
+    from fastdr._files.kernels.text_rows import read_rows
 
     spans, start = [], layout.start
     while start < stop:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._algorithms.values import check_finite, is_sparse
 from fastdr._comparison.features import Fold, Shared
 from fastdr._comparison.result import Comparison
+from fastdr._input.validation import as_matrix, check_count, label_codes
+from fastdr._input.values import check_finite, is_sparse
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
-from fastdr._validation import as_matrix, check_count, label_codes
 from fastdr.plots._canvas import (
     PLAIN,
     Figure,

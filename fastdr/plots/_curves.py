@@ -7,7 +7,7 @@ import pandas as pd
 from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import METHODS
-from fastdr._validation import check_choice
+from fastdr._input.validation import check_choice
 from fastdr.plots._canvas import GREY, Figure, add_legend, new_axes, style, whole_figure
 
 # Sizes that span more than this factor get a logarithmic axis.

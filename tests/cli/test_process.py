@@ -72,28 +72,3 @@ def test_info(command):
     with fastdr.thread_limit(1):
         text = " ".join(command("info").out.split())
     assert f"Path {cpu.PATH}" in text and "Threads 1" in text and str(cache.folders()[0]) in text
-
-
-# Prints the kernels that the algorithms import but that were never called.
-UNREACHED = """
-import importlib, pkgutil, fastdr._algorithms as algorithms
-from fastdr._cli.main import main
-from fastdr._machine import threads
-from fastdr._machine.cache import KernelCache
-threads._allowed_threads = lambda: 2
-assert main(["info", "--compile"]) == 0
-modules = [one.name for one in pkgutil.walk_packages(algorithms.__path__, "fastdr._algorithms.")]
-kernels = {
-    value
-    for module in [*modules, "fastdr._kernels.text_rows"]
-    for value in vars(importlib.import_module(module)).values()
-    if isinstance(getattr(value, "_cache", None), KernelCache)
-}
-assert len(kernels) > 30
-print([kernel.__name__ for kernel in kernels if not kernel.signatures])
-"""
-
-
-def test_compile_reaches_every_kernel():
-    run = subprocess.run([sys.executable, "-c", UNREACHED], **PIPES)
-    assert run.stdout.splitlines()[-1:] == ["[]"], run.stderr

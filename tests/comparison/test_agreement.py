@@ -19,8 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import fastdr
 from benchmarks import plain_study
 from benchmarks.problems import MICROARRAYS
-from fastdr._algorithms.folds import nested
-from fastdr._comparison import features
+from fastdr._comparison import features, nested
 
 METHODS = ("raw", "pca", "pls", "ig", "rp", "parametric", "nonparametric")
 JOINED = ("raw+pca", "raw+parametric", "pls+ig", "raw+rp", "rp+pca")

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
-from fastdr._algorithms.folds import nested
-from fastdr._algorithms.folds.auc import weighted_auc
-from fastdr._algorithms.folds.scaling import range_scaling, scaled, z_scaling
-from fastdr._algorithms.folds.span import span_coordinates
+from fastdr._comparison import nested
+from fastdr._comparison.auc import weighted_auc
+from fastdr._comparison.scaling import range_scaling, scaled, z_scaling
+from fastdr._comparison.span import span_coordinates
 
 seeds = st.integers(0, 2**32)
 

@@ -13,7 +13,7 @@ import pytest
 import sklearn
 
 import fastdr
-from fastdr._estimators.accelerate import ORIGINALS
+from fastdr._sklearn.accelerate import ORIGINALS
 from tests.drop_in.excluded import EXCLUDED
 
 MODULES = {

@@ -45,7 +45,7 @@ def test_clone_pickle_and_joblib(name, tmp_path):
     expected = answer(model, X)
     joblib.dump(model, tmp_path / "model")
     stored = pickle.dumps(model)
-    assert type(model).__module__ == "fastdr" and b"fastdr._estimators" not in stored
+    assert type(model).__module__ == "fastdr" and b"fastdr._" not in stored
     loaded = pickle.loads(stored), joblib.load(tmp_path / "model", mmap_mode="r")
     for copy in (*loaded, clone(model).fit(X, y)):
         assert_allclose(answer(copy, X), expected, atol=1e-12)

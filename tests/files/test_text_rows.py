@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fastdr._kernels.text_rows import read_rows
+from fastdr._files.kernels.text_rows import read_rows
 from fastdr._machine.memory import frozen
 
 MISSING = ["", "NA"]

@@ -1,6 +1,6 @@
 import pytest
 
-from fastdr._algorithms.neighbors import distances, routes, screen_costs, screening, search
+from fastdr._neighbors import distances, routes, screen_costs, screening, search
 
 
 @pytest.fixture(scope="session")

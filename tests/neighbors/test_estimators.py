@@ -151,7 +151,7 @@ def test_queries_far_larger_than_the_fitted_rows():
 def test_packed_rows_are_not_pickled():
     model = fastdr.KNeighborsClassifier().fit(X, y)
     stored = pickle.dumps(model)
-    assert b"_algorithms" not in stored and b"_estimators" not in stored
+    assert b"fastdr._" not in stored
     assert_array_equal(pickle.loads(stored).predict(X), model.predict(X))
 
 

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import fastdr
-from fastdr._algorithms.blocks import contiguous_rows
-from fastdr._algorithms.neighbors import pairwise
+from fastdr._linalg.blocks import contiguous_rows
+from fastdr._neighbors import pairwise
 from tests.neighbors import plain
 
 rng = np.random.default_rng(0)

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastdr._algorithms.neighbors import screen_costs, search
 from fastdr._machine.memory import frozen
+from fastdr._neighbors import screen_costs, search
 from tests.neighbors import plain
 
 METRICS = ("euclidean", "manhattan", "cosine", "correlation")

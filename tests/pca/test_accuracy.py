@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastdr._algorithms.linear import spectrum
-from fastdr._algorithms.linear.pca import principal_components
-from fastdr._algorithms.linear.products import Centred
+from fastdr._linalg.products import Centred
+from fastdr._pca import spectrum
+from fastdr._pca.components import principal_components
 
 
 @pytest.fixture(autouse=True)

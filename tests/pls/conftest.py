@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from fastdr._algorithms.pls import routes
+from fastdr._pls import routes
 
 LAYOUTS = {
     "C": np.ascontiguousarray,

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastdr._kernels.pls.sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
 from fastdr._machine.memory import frozen
+from fastdr._pls.kernels.sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
 
 
 def check(order, dtype, shape, spans):

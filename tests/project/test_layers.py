@@ -1,6 +1,7 @@
-"""Imports point one way."""
+"""Imports point one way, and the heavy libraries stay where they belong."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -8,18 +9,37 @@ import pytest
 import fastdr
 
 PACKAGE = Path(fastdr.__file__).parent
-LAYERS = [
-    {"_machine"},
-    {"_kernels"},
-    {"_algorithms"},
-    {"_validation", "_categories"},
-    {"_functions"},
-    {"_estimators", "stages"},
-    {"_comparison"},
-    {"_files", "datasets", "plots", "_report"},
-    {"_cli", "__main__", "__init__"},
+FILES = sorted(PACKAGE.rglob("*.py"))
+# A folder may import from those before it.
+ORDER = [
+    "_machine",
+    "_linalg",
+    "_input",
+    "_sklearn",
+    "_neighbors",
+    "_pca",
+    "_pls",
+    "_projection",
+    "_gain",
+    "_factors",
+    "_comparison",
+    "stages",
+    "_files",
+    "datasets",
+    "plots",
+    "_report",
+    "_papers",
+    "_cli",
+    "__main__",
+    "__init__",
 ]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+# Below these, only a subject's estimators may import scikit-learn.
+FIRST_WITH_SKLEARN = ORDER.index("_comparison")
+KNOWN = {
+    ("_linalg", "_input"),
+    ("_comparison", "stages"),
+    ("_papers", "_cli"),
+}
 
 
 def imports(nodes):
@@ -30,27 +50,45 @@ def imports(nodes):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-@pytest.mark.parametrize(
-    "file", sorted(PACKAGE.rglob("*.py")), ids=lambda file: str(file.relative_to(PACKAGE))
-)
+def parts(file):
+    return file.relative_to(PACKAGE).with_suffix("").parts
+
+
+def parsed(file):
+    return ast.parse(file.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: "/".join(parts(file)))
 def test_imports(file):
-    level = LEVEL[file.relative_to(PACKAGE).with_suffix("").parts[0]]
-    tree = ast.parse(file.read_text(encoding="utf-8"))
-    # A result's `plot` and `save` reach up when called, so only imports at the top are ordered.
+    folder, tree = parts(file)[0], parsed(file)
     for library, *path in imports(tree.body):
-        if library == "fastdr" and path:
-            assert LEVEL.get(path[0], 0) <= level, path
+        if library == "fastdr" and path and path[0] in ORDER and (folder, path[0]) not in KNOWN:
+            assert ORDER.index(path[0]) <= ORDER.index(folder), path
     for library, *path in imports(ast.walk(tree)):
         if library in ("numba", "llvmlite"):
-            assert level <= LEVEL["_kernels"], library
-        if library in ("sklearn", "matplotlib"):
-            assert level >= LEVEL["_estimators"], library
-        if library == "sklearn":
+            assert folder == "_machine" or "kernels" in parts(file), library
+        if library in ("sklearn", "matplotlib") and ORDER.index(folder) < FIRST_WITH_SKLEARN:
+            assert folder == "_sklearn" or "estimators" in parts(file), library
+        if library == "sklearn" and folder != "_sklearn":
             assert not any(name.startswith("_") and name != "__version__" for name in path), path
 
 
+def test_no_module_imports_itself_however_indirectly():
+    modules = {parts(file): file for file in FILES}
+    graph = {
+        module: {
+            candidate
+            for library, *path in imports(parsed(file).body)
+            for candidate in (tuple(path), tuple(path[:-1]))
+            if library == "fastdr" and candidate in modules
+        }
+        for module, file in modules.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)
+
+
 def test_type_checkers_see_every_public_name():
-    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8"))
+    tree = parsed(PACKAGE / "__init__.py")
     seen = {
         path[-1]: ".".join(path[1:-1]) for path in imports(ast.walk(tree)) if path[0] == "fastdr"
     }

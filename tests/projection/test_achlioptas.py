@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist
 from sklearn.exceptions import DataDimensionalityWarning, NotFittedError
 
 from fastdr import AchlioptasProjection
-from fastdr._algorithms.projection import achlioptas
+from fastdr._projection import achlioptas
 from tests.projection.inputs import DTYPES, LAYOUTS, around, arranged, counts
 
 SEEDS = st.sampled_from([0, 1, 2**32, 2**64 - 1])

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.random_projection import SparseRandomProjection as Original
 
 from fastdr import SparseRandomProjection
-from fastdr._algorithms.projection import legacy_sampling, sparse_projection
+from fastdr._projection import legacy_sampling, sparse_projection
 from tests.projection.inputs import DTYPES, LAYOUTS, around, arranged, counts
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataDimensionalityWarning")

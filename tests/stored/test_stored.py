@@ -16,7 +16,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fastdr
-from fastdr._estimators import base
+from fastdr._sklearn import base
 from tests.stored.make import answer, estimator_classes
 
 FOLDERS = sorted(Path(__file__).parent.glob("format*"))

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: each picks a route by shape and spreads blocks over threads."""

@@ -1,1 +1,0 @@
-"""The second paper's methods: scatter, correlation and rotation."""

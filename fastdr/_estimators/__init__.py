@@ -1,1 +1,0 @@
-"""scikit-learn estimators: they validate input and hold fitted state."""

@@ -1,0 +1,1 @@
+"""Class-conditional projections and readable components."""

@@ -1,1 +1,0 @@
-"""The public functions: validation around the algorithms, without scikit-learn."""

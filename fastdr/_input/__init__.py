@@ -1,0 +1,1 @@
+"""Checking input, and deciding what each column is."""

@@ -1,1 +1,0 @@
-"""What only the comparison needs within a fold."""

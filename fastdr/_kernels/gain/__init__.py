@@ -1,1 +1,0 @@
-"""Information gain after MDL discretisation."""

@@ -1,1 +1,0 @@
-"""Centred products and moments, and PCA on top of them."""

@@ -1,1 +1,0 @@
-"""Distances and exact nearest neighbours."""

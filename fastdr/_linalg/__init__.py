@@ -1,0 +1,1 @@
+"""Products, moments and eigenpairs."""

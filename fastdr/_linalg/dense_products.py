@@ -1,0 +1,198 @@
+"""Spreading the products of a dense matrix over threads. Any layout is read where it lies."""
+
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from fastdr._linalg.blocks import BLOCK_BYTES, BYTES_PER_SECOND
+from fastdr._linalg.kernels.moments import add_moments
+from fastdr._linalg.kernels.panels import LINES, PANEL_BYTES, PANEL_STEPS, Source
+from fastdr._linalg.kernels.products import ROWS, add_square, mirror, multiply
+from fastdr._linalg.kernels.thin import BLOCK_ROWS, add_thin_square, multiply_thin
+from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
+
+# For guessing at times on one thread: packing a byte, and multiplying it by one number.
+PACK_SECONDS = 1 / BYTES_PER_SECOND
+MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
+# Up to this many bytes in all, each thread sums into a square of its own. Clearing and adding
+# large ones pays only if the data is larger still.
+PRIVATE_BYTES = 1 << 24
+# So few columns would leave the panels nearly empty.
+THIN_COLUMNS = 10
+
+
+class DenseLines:
+    """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`.
+
+    `centre` and `weights` are read-only.
+    """
+
+    def __init__(self, X: Array, centre: Array, weights: Array, columns: bool) -> None:
+        self.X, self.centre, self.weights, self.columns = X, centre, weights, columns
+        values, start, *strides = _flattened(X.T if columns else X)
+        self.source: Source = (values, start, *strides, centre, weights, columns)
+        self.size, self.depth = X.shape[::-1] if columns else X.shape
+        self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
+        self.width = PANEL_BYTES // centre.itemsize
+        self.thin = X.shape[1] <= THIN_COLUMNS
+
+    def seconds(self, count: float) -> float:
+        """A guess at one thread's time for a product with `count` columns."""
+        return self.n_bytes * (PACK_SECONDS + max(count, ROWS) * MULTIPLY_SECONDS)
+
+    def square_seconds(self) -> float:
+        return self.seconds((self.size + self.width) / 2)
+
+    def square(self, gaps: bool = False) -> Array:
+        """The products of all pairs of lines: a view into a slightly larger array.
+
+        With `gaps`, the squared distances of all pairs of rows.
+        """
+        if self.thin and self.columns:
+            return self._thin_square()
+        room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
+        require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
+
+        def fill(first: int, last: int, shared: Array | None = None) -> list[tuple[Array, Array]]:
+            return accumulate(
+                lambda state, start, stop: add_square(
+                    self.source, gaps or None, first, last, start, stop, *state
+                ),
+                lambda: (self._panels(last), np.zeros((room, room)) if shared is None else shared),
+                self.depth,
+                seconds,
+            )
+
+        n_threads = thread_count(seconds)
+        private = min(PRIVATE_BYTES, max(self.n_bytes, PRIVATE_BYTES / 8))
+        if n_threads == 1 or 8 * room**2 * n_threads <= private:
+            sums, *others = (part for _, part in fill(0, self.size))
+            for other in others:
+                sums[: self.size, : self.size] += other[: self.size, : self.size]
+        else:
+            # Stripes of the triangle with equal areas. Within each, `accumulate` runs inline.
+            shares = np.sqrt(np.arange(n_threads) / n_threads)
+            edges = [int(share * self.size / self.width) * self.width for share in shares]
+            sums, stripes = np.zeros((room, room)), list(pairwise([*edges, self.size]))
+            map_tasks(lambda stripe: fill(*stripe, sums), stripes)
+        mirror(sums, self.size)
+        return sums[: self.size, : self.size]
+
+    def times_square(self, rows: Array) -> Array:
+        """`rows @ self.square()`, without forming the square."""
+        others = DenseLines(self.X, self.centre, self.weights, not self.columns)
+        step, out = ROWS * max(1, BLOCK_BYTES // (8 * ROWS * self.depth)), np.empty(rows.shape)
+        for start in range(0, len(rows), step):
+            halfway = others.times(rows[start : start + step].T, by_column=True)
+            out[start : start + step] = self.times(halfway, by_column=True).T
+        return out
+
+    def times(self, factor: Array, by_column: bool) -> Array:
+        """A row of products for each line. `by_column` stores them in Fortran order."""
+        count = factor.shape[1]
+        factor = factor.astype(self.dtype, copy=False)
+        if self.thin and not self.columns and count <= THIN_COLUMNS:
+            return self._thin_times(factor, by_column)
+        values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
+        sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
+        out_stride = self.size if by_column or count == 1 else 0
+
+        def fill(out: Array, *span: int) -> Array:
+            scratch = self._panels(LINES), aligned_empty(sums_shape, np.float64)
+            multiply(self.source, span, (values, down, across), (out, out_stride), count, *scratch)
+            return out
+
+        def add(total: Array, start: int, stop: int) -> None:
+            total += fill(np.empty(room, self.dtype), 0, self.size, start, stop)[:cells]
+
+        cells, room = self.size * count, _rounded_up(self.size, self.width) * count
+        seconds = self.seconds(count)
+        if 4 * self.size >= self.depth or thread_count(seconds) == 1:
+            out = np.empty(room, self.dtype)
+            spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
+        else:
+            out = np.sum(accumulate(add, lambda: np.zeros(cells), self.depth, seconds), axis=0)
+        shaped = out[:cells].reshape((self.size, count), order="F" if by_column else "C")
+        return shaped.astype(self.dtype, copy=False)
+
+    def moments(self) -> Array:
+        """Three rows: each line's sum, sum of squares and largest magnitude."""
+
+        def fill(out: Array, *span: int) -> Array:
+            add_moments(self.source, span, out)
+            return out
+
+        shape, seconds = (3, self.size), self.X.nbytes / BYTES_PER_SECOND
+        if self.size >= self.depth:
+            out = np.zeros(shape)
+            spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
+            return out
+        parts = spread(
+            lambda *span: fill(np.zeros(shape), 0, self.size, *span), self.depth, seconds
+        )
+        return merged_moments(parts)
+
+    def _thin_square(self) -> Array:
+        def fill(start: int, stop: int) -> Array:
+            sums = np.zeros((self.size, self.size))
+            add_thin_square(self.source, start, stop, self._block(), sums)
+            return sums
+
+        return reduce(np.add, spread(fill, self.depth, self.seconds(self.size), BLOCK_ROWS))
+
+    def _thin_times(self, factor: Array, by_column: bool) -> Array:
+        values, origin, down, across, centre, weights, _ = self.source
+        columns = values, origin, across, down, centre, weights, True
+        factor, count = frozen(np.ascontiguousarray(factor)), factor.shape[1]
+        flat = np.empty(self.size * count, self.dtype)
+        out = (flat, 1, self.size) if by_column else (flat, count, 1)
+        spread(
+            lambda start, stop: multiply_thin(columns, start, stop, factor, self._block(), out),
+            self.size,
+            self.seconds(count),
+            BLOCK_ROWS,
+        )
+        return flat.reshape((self.size, count), order="F" if by_column else "C")
+
+    def _block(self) -> Array:
+        block = aligned_empty((self.X.shape[1] + 1, BLOCK_ROWS), self.dtype)
+        block.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
+        return block
+
+    def _panels(self, n_lines: int) -> Array:
+        room = _rounded_up(min(n_lines, self.size), self.width)
+        return aligned_empty(room * PANEL_STEPS, self.dtype)
+
+
+def merged_moments(parts: list[Array]) -> Array:
+    """Row 2 of each part holds maxima, and the others sums."""
+    total, *others = parts
+    for other in others:
+        with np.errstate(all="ignore"):  # The caller refuses what is not finite.
+            total[:2] += other[:2]
+            total[3:] += other[3:]
+        np.maximum(total[2], other[2], out=total[2])
+    return total
+
+
+def _rounded_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+def _flattened(X: Array) -> tuple[Array, int, int, int]:
+    """The memory that X spans, where in it X begins, and its strides, all in elements."""
+    if X.flags.c_contiguous:
+        return frozen(X.ravel()), 0, X.shape[1], 1
+    if X.flags.f_contiguous:
+        return frozen(X.ravel("F")), 0, 1, len(X)
+    if any(stride % X.itemsize for stride in X.strides):  # A field of a record array.
+        return _flattened(X.copy())
+    down, across = (stride // X.itemsize for stride in X.strides)
+    reaches = down * (len(X) - 1), across * (X.shape[1] - 1)
+    forwards = X[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    values = as_strided(forwards, (sum(map(abs, reaches)) + 1,), (X.itemsize,), writeable=False)
+    return values, -sum(min(reach, 0) for reach in reaches), down, across

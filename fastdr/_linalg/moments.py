@@ -1,0 +1,39 @@
+"""Means and spreads of the columns of a dense or sparse float matrix, always in float64."""
+
+from typing import Any
+
+import numpy as np
+
+from fastdr._linalg.kernels.moments import finish_moments
+from fastdr._linalg.products import Centred
+from fastdr._machine.memory import Array
+
+
+def column_means(X: Any) -> Array:
+    """A constant column's mean is exactly its value. NaN or infinity makes a mean not finite."""
+    return column_moments(X)[0]
+
+
+def column_moments(X: Any, ddof: int = 0) -> tuple[Array, Array]:
+    """Means and standard deviations. A deviation is 0 exactly when its column is constant."""
+    # One sweep about the first row, which lies within sqrt(n) deviations of the mean.
+    first = X[0] if isinstance(X, np.ndarray) else Centred(X).toarray(slice(1))[0]
+    weights, out = None, np.empty((2, X.shape[1]))
+    for _ in range(2):
+        Z = Centred(X, first, weights, np.float64)
+        moments = Z.lines(columns=True).moments()
+        if finish_moments(moments, Z.centre, Z.weights, X.shape[0], ddof, out):
+            break
+        weights = unit_scale(moments[2])
+    return out[0], out[1]
+
+
+def reciprocals(deviations: Array) -> Array:
+    """The weights that standardise columns, and give constant ones no say."""
+    return 1 / np.where(deviations > 0, deviations, np.inf)
+
+
+def unit_scale(magnitudes: Any, dtype: Any = np.float64) -> Any:
+    """Powers of two, so exact as factors, that bring magnitudes as near to 1 as `dtype` can."""
+    limit = np.finfo(dtype).maxexp - 2
+    return np.ldexp(1.0, -np.minimum(np.maximum(np.frexp(magnitudes)[1], -limit), limit))

@@ -1,0 +1,82 @@
+"""Products of a centred, weighted matrix that is never formed."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fastdr._linalg.dense_products import DenseLines
+from fastdr._linalg.kernels.products import ROWS
+from fastdr._linalg.sparse_products import SparseLines, checked_sparse
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, require_memory
+
+Lines = DenseLines | SparseLines
+
+
+class Centred:
+    """Stands for Z = (X - centre) * weights, with a centre and a weight per column.
+
+    X is a float matrix, dense in any layout or sparse. Products are in `dtype`, by default that
+    of X.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        centre: Array | None = None,
+        weights: Array | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        self.dense = isinstance(X, np.ndarray)
+        self.X: Any = np.asarray(X) if self.dense else checked_sparse(X)
+        self.shape = X.shape
+        self.dtype: np.dtype[Any] = np.dtype(dtype or X.dtype)
+        self.centre, self.weights = self._per_column(centre, 0), self._per_column(weights, 1)
+
+    def _per_column(self, values: Array | None, default: float) -> Array:
+        out = np.empty(self.shape[1], self.dtype)
+        out[:] = default if values is None else values
+        out.setflags(write=False)
+        return out
+
+    def lines(self, columns: bool) -> Lines:
+        """The columns of Z, or else its rows."""
+        return (DenseLines if self.dense else SparseLines)(
+            self.X, self.centre, self.weights, columns
+        )
+
+    def gram(self) -> Array:
+        """Z @ Z.T, in float64."""
+        return np.ascontiguousarray(self.lines(columns=False).square())
+
+    def scatter(self) -> Array:
+        """Z.T @ Z, in float64."""
+        return np.ascontiguousarray(self.lines(columns=True).square())
+
+    def times(self, W: Array) -> Array:
+        """Z @ W, for a 2-D W."""
+        if self.dense and self.shape[0] < ROWS:  # Panels would be nearly empty.
+            with blas_threads(1), np.errstate(invalid="ignore"):
+                return self.toarray() @ W.astype(self.dtype, copy=False)
+        return self._product(W, columns=False, by_column=False)
+
+    def transposed_times(self, T: Array, by_column: bool = False) -> Array:
+        """Z.T @ T, for a 2-D T. `by_column` asks for Fortran order."""
+        return self._product(T, columns=True, by_column=by_column)
+
+    def _product(self, factor: Array, columns: bool, by_column: bool) -> Array:
+        lines = self.lines(columns)
+        if factor.ndim != 2 or len(factor) != lines.depth:
+            raise ValueError(f"Expected a matrix of {lines.depth} rows, got shape {factor.shape}.")
+        count = factor.shape[1]
+        require_memory(
+            lines.size * count * self.dtype.itemsize, f"A {lines.size:,} x {count:,} result"
+        )
+        return lines.times(factor, by_column)
+
+    def toarray(self, rows: slice = slice(None)) -> Array:
+        """Those rows of Z, as a new dense array."""
+        block = (self.X[rows] if self.dense else self.X[rows].toarray()) - self.centre
+        block *= self.weights
+        return block

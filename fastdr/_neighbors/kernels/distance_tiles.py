@@ -1,0 +1,162 @@
+"""Distances of many pairs by direct differences, a register tile at a time.
+
+Both kernels write each query's distances to all of X as a row of `out`, from the offset `at` on.
+They work in the number type of `scratch`, which has SCRATCH_BYTES.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import CACHE_LINE, Array
+from fastdr._neighbors.kernels.distances import (
+    BLOCK,
+    EUCLIDEAN,
+    LANES,
+    MANHATTAN,
+    add_gaps,
+    finish,
+)
+
+# Up to this width, a panel of points fits the L1 cache whole.
+NARROW = 128
+# A narrow tile is this many queries by a panel.
+ROWS = 4
+# Enough to repay a panel's transposition, and few enough that their output stays in the cache.
+QUERIES_PER_PANEL = 64
+
+# A wide tile is SIDE queries by SIDE points, with a cache line of partial sums for each pair.
+SIDE = 4 if VECTOR_BYTES == 64 else 2
+_PAIRS, _LINE_REGISTERS = SIDE * SIDE, 8 * LANES // VECTOR_BYTES
+# A block of columns of a strip of queries stays in the L1 cache while a chunk of points passes, and
+# that of the chunk stays in the L2 cache for a band of strips.
+_STRIP, _CHUNK, _BAND = 12, 256, 72
+
+SCRATCH_BYTES = CACHE_LINE + max(
+    NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL),
+    8 * (_STRIP * BLOCK + _BAND * _CHUNK),
+)
+
+
+@kernel
+def narrow_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Array) -> None:
+    """Points lie across the lanes, so a pair's sum needs no folding."""
+    width, stride, n_points = X.shape[1], out.shape[1], vec.lanes(scratch, TILE_REGISTERS)
+    panel = scratch[_first_aligned(scratch) :]
+    strip = panel[NARROW * n_points :]
+    for first in range(0, len(Q), QUERIES_PER_PANEL):
+        count = min(QUERIES_PER_PANEL, len(Q) - first)
+        _copy(Q, first * width, count * width, strip, 0)
+        for point in range(0, len(X), n_points):
+            _transpose(X, point, panel)
+            for query in range(0, count, ROWS):
+                rows = vec.clamped(vec.strided(query * width, width, ROWS), (count - 1) * width)
+                if metric & MANHATTAN:  # Decided here, or it is in the innermost loop.
+                    sums = _narrow_sums(panel, strip, rows, width, metric)
+                else:
+                    sums = _narrow_sums(panel, strip, rows, width, EUCLIDEAN)
+                corner = at + first * stride + point
+                rows = vec.clamped(vec.strided(query * stride, stride, ROWS), (count - 1) * stride)
+                tile = vec.cast(finish(sums, metric), out)
+                vec.store_first(out, vec.offsets(rows, corner), tile, len(X) - point)
+
+
+@inline
+def _transpose(X: Array, point: int, panel: Array) -> None:
+    width, side, n_points = X.shape[1], vec.lanes(panel, 1), vec.lanes(panel, TILE_REGISTERS)
+    for part in range(0, n_points, side):
+        rows = vec.clamped(vec.strided((point + part) * width, width, side), X.size - width)
+        for column in range(0, width, side):
+            square = vec.load_first(X, vec.offsets(rows, column), side, width - column)
+            vec.prefetch(X, vec.offsets(rows, n_points * width + column))
+            across = vec.strided(column * n_points + part, n_points, side)
+            vec.store(panel, across, vec.transpose(vec.cast(square, panel)))
+
+
+@inline
+def _narrow_sums(panel: Array, strip: Array, rows: Any, width: int, metric: int) -> Any:
+    n_points = vec.lanes(panel, TILE_REGISTERS)
+    sums = vec.zeros(panel, n_points, ROWS)
+    for column in range(width):
+        x = vec.load(panel, column * n_points, n_points)
+        sums = add_gaps(sums, x, vec.broadcast(strip, vec.offsets(rows, column), n_points), metric)
+    return sums
+
+
+@kernel
+def wide_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Array) -> None:
+    """Columns lie across the lanes. In float64 the results are those of `measure`, bit for bit."""
+    width, stride, block_width = X.shape[1], out.shape[1], BLOCK * 8 // scratch.itemsize
+    strip = scratch[_first_aligned(scratch) :]
+    totals = strip[_STRIP * block_width :]
+    for left in range(0, len(X), _CHUNK):
+        points = X[left : left + _CHUNK]
+        for top in range(0, len(Q), _BAND):
+            band = Q[top : top + _BAND]
+            for block in range(0, width, block_width):
+                for first in range(0, len(band), _STRIP):
+                    queries, sums = band[first : first + _STRIP], totals[first * _CHUNK :]
+                    _add_block(points, queries, block, metric, strip, sums)
+            for query in range(len(band)):
+                for point in range(0, len(points), _PAIRS):
+                    run = finish(vec.load(totals, query * _CHUNK + point, _PAIRS), metric)
+                    place = at + (top + query) * stride + left + point
+                    vec.store_first(out, place, vec.cast(run, out), len(points) - point)
+
+
+@inline
+def _add_block(X: Array, Q: Array, block: int, metric: int, strip: Array, totals: Array) -> None:
+    """Add the sums over the block of columns that begins at `block`. The first block sets them."""
+    width, block_width = X.shape[1], BLOCK * 8 // strip.itemsize
+    columns = min(block_width, width - block)
+    for row in range(len(Q) + -len(Q) % SIDE):
+        _copy(Q, min(row, len(Q) - 1) * width + block, columns, strip, row * block_width)
+    for point in range(0, len(X), SIDE):
+        rows = vec.clamped(vec.strided(point * width, width, SIDE), X.size - width)
+        rows = vec.offsets(rows, block)
+        later = rows[0] + (SIDE * width if point + SIDE < len(X) else columns - point * width)
+        for query in range(0, len(Q), SIDE):
+            queries = vec.strided(query * block_width, block_width, SIDE)
+            ahead = later + query // 2 % SIDE * width  # Each tile fetches two of the next rows.
+            if metric & MANHATTAN:
+                sums = _wide_sums(X, rows, strip, queries, columns, ahead, metric)
+            else:
+                sums = _wide_sums(X, rows, strip, queries, columns, ahead, EUCLIDEAN)
+            tile, kept = vec.as_rows(sums, SIDE), vec.strided(query * _CHUNK + point, _CHUNK, SIDE)
+            vec.store(totals, kept, tile + vec.load(totals, kept, SIDE) if block else tile)
+
+
+@inline
+def _wide_sums(
+    X: Array, points: Any, strip: Array, queries: Any, columns: int, ahead: int, metric: int
+) -> Any:
+    lanes = vec.lanes(strip, _LINE_REGISTERS)
+    whole, sums = columns - columns % lanes, vec.zeros(strip, lanes, _PAIRS)
+    for column in range(0, whole, lanes):
+        vec.prefetch(X, vec.strided(ahead + column, X.shape[1], 2))
+        x = vec.cast(vec.load(X, vec.offsets(points, column), lanes), strip)
+        q = vec.load(strip, vec.offsets(queries, column), lanes)
+        sums = add_gaps(sums, x, q, metric)
+    if whole < columns:
+        x = vec.cast(vec.load_first(X, vec.offsets(points, whole), lanes, columns - whole), strip)
+        q = vec.load(strip, vec.offsets(queries, whole), lanes)
+        sums = add_gaps(sums, x, q, metric)
+    return vec.row_sums(sums)
+
+
+@inline
+def _copy(Q: Array, source: int, count: int, strip: Array, at: int) -> None:
+    """Convert `count` values, and pad them with zeros to a whole cache line."""
+    lanes = vec.lanes(strip, _LINE_REGISTERS)
+    for done in range(0, count, lanes):
+        values = vec.load_first(Q, source + done, lanes, count - done)
+        vec.store(strip, at + done, vec.cast(values, strip))
+
+
+@inline
+def _first_aligned(scratch: Array) -> Any:
+    """Where a cache line starts. `aligned_empty` would be a tenth of a small call."""
+    return (CACHE_LINE - np.int64(scratch.ctypes.data) % CACHE_LINE) // scratch.itemsize

@@ -1,0 +1,116 @@
+"""The screen for when measuring is dear: score a span of points first, then begin with the best.
+
+`screen` meets the points in turn, and measures many that later ones push out. Here each query's
+k-th best is nearly final before the screen is applied, at the price of storing the scores.
+"""
+
+import numpy as np
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.cpu import TILE_ROWS
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import Array
+from fastdr._neighbors.kernels.candidates import kth_at_most, listed, offer_measured, within
+from fastdr._neighbors.kernels.codes import HALF_NORM, PANEL, SCALE
+from fastdr._neighbors.kernels.distances import PAIRS
+from fastdr._neighbors.kernels.screen import (
+    CHUNK_BYTES,
+    Screened,
+    reach_and_floor,
+    start_sums,
+    tile_sums,
+)
+from fastdr._neighbors.kernels.shortlists import POOLED, Shortlists, first_bits, prune
+
+
+@kernel
+def scan_ranked(
+    job: Screened,
+    minima: bool | None,
+    lists: Shortlists,
+    first_query: int,
+    block: Array,
+    places: Array,
+    offsets: Array,
+) -> int:
+    """Offer each query its near points, as `scan` does. Returns how many it measured.
+
+    The float32 `block` has whole tiles of rows and a spare one, each of whole panels. `places` is
+    int64 scratch, longer than such a row.
+    """
+    X, Q, k, measured = job.X, job.Q, lists.k, 0
+    band, span = len(block) - 1, block.shape[1]
+    for left in range(0, len(X), span):
+        count = min(span, len(X) - left)
+        for top in range(0, len(Q), band):
+            _fill_scores(job, minima, left, count, top, block, offsets)
+            for row in range(top, min(top + band, len(Q))):
+                query, base = first_query + row, (row - top) * span
+                scores, radius = block[row - top, :count], lists.distances[query, k - 1]
+                found = _survivors(job, row, radius, scores, left, np.nan, places)
+                if found >= min(count, 4 * k + 2 * PAIRS):
+                    cut = kth_at_most(block, base, count, k, band * span)
+                    found = within(block, base, count, cut, places)
+                    measured += _settle(job, row, left, lists, query, places[:found], block[band])
+                    radius = lists.distances[query, k - 1]
+                    found = _survivors(job, row, radius, scores, left, cut, places)
+                measured += _settle(job, row, left, lists, query, places[:found], block[band])
+    return measured
+
+
+@kernel
+def _settle(
+    job: Screened, row: int, left: int, lists: Shortlists, query: int, places: Array, spare: Array
+) -> int:
+    X, first, distances = job.X[left:], job.first + left, spare.view(np.float64)
+    offer_measured(X, first, job.Q, row, job.metric, lists, query, places, distances)
+    if lists.mode == POOLED and len(places):
+        prune(lists, query, query + 1)
+    return len(places)
+
+
+@inline
+def _fill_scores(
+    job: Screened,
+    minima: bool | None,
+    left: int,
+    count: int,
+    top: int,
+    block: Array,
+    offsets: Array,
+) -> None:
+    """About half the squared distance, less what is the same for all of a query's points."""
+    (words, facts), queries, span = job.points, job.queries, block.shape[1]
+    chunk = max(1, CHUNK_BYTES // words.strides[0] // PANEL) * PANEL
+    for start in range(0, count, chunk):
+        for tile in range(top, min(top + len(block) - 1, len(job.Q)), TILE_ROWS):
+            start_sums(job, tile, offsets)
+            rows = vec.strided(SCALE * queries.facts.shape[1] + tile, 1, TILE_ROWS)
+            for at in range(start, min(start + chunk, count), PANEL):
+                sums = vec.cast(tile_sums(job, left + at, tile, offsets, minima), block)
+                scores = vec.fma(
+                    sums * vec.broadcast(queries.facts, rows, PANEL),
+                    -vec.load(facts, SCALE * facts.shape[1] + left + at, PANEL),
+                    vec.load(facts, HALF_NORM * facts.shape[1] + left + at, PANEL),
+                )
+                vec.store(block, vec.strided((tile - top) * span + at, span, TILE_ROWS), scores)
+
+
+@inline
+def _survivors(
+    job: Screened, row: int, radius: float, scores: Array, left: int, cut: float, places: Array
+) -> int:
+    """List the points that may lie within `radius`, except those that `within(cut)` has listed.
+
+    A `cut` of NaN excepts none. If all would pass, they are then only counted.
+    """
+    facts, count, found = job.points.facts, len(scores), 0
+    if radius == np.inf and cut != cut:
+        return count
+    reach, floor = reach_and_floor(job, row, radius)
+    for at in range(0, count, PANEL):
+        run = vec.load_first(scores, at, PANEL, count - at)
+        scales = vec.load(facts, SCALE * facts.shape[1] + left + at, PANEL)
+        near = ~vec.bits(vec.fma(scales, reach, -run) < floor) & first_bits(min(PANEL, count - at))
+        found = listed(near if cut != cut else near & vec.bits(run > cut), at, places, found)
+    return found

@@ -1,0 +1,155 @@
+"""Exact nearest neighbours, ordered by distance and then row index."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
+from fastdr._machine.memory import Array, fits_in_memory, require_memory
+from fastdr._neighbors.distances import Metric
+from fastdr._neighbors.kernels.distances import COSINE
+from fastdr._neighbors.kernels.shortlists import Shortlists
+from fastdr._neighbors.routes import Direct, KDTree
+from fastdr._neighbors.screen_costs import Precision
+from fastdr._neighbors.screening import Screen
+from fastdr._neighbors.shortlists import (
+    all_within,
+    best_of,
+    by_index,
+    in_order,
+    read_best,
+)
+
+# Most radius queries find fewer points than this. The others are searched again, with more room.
+_FIRST_ROOM = 32
+# No screen or tree is built in fewer seconds.
+_QUICKEST_BUILD = 5e-5
+# A tree, or prepared rows with their codes, can take this many times the size of float32 points.
+_PACKED_COPIES = 6
+
+
+def nearest(
+    X: Array, queries: Array | None, k: int, metric: str = "euclidean"
+) -> tuple[Array, Array]:
+    """Float64 distances and indices of each query's k nearest rows of X. See `Index.nearest`."""
+    largest = max(largest_magnitude(array) for array in (X, queries) if array is not None)
+    return Index(X, metric, largest).nearest(queries, k)
+
+
+class Index:
+    """The rows of X, searched by whichever route is quickest for the queries at hand.
+
+    `largest` is their largest magnitude. A `lasting` index expects many searches, and keeps what
+    it packs; otherwise the points are packed block by block.
+    """
+
+    def __init__(self, X: Array, metric: str, largest: float, lasting: bool = False) -> None:
+        self.X, self.metric = X, Metric(metric, X.shape[1], largest)
+        self._roomy = fits_in_memory(_PACKED_COPIES * X.nbytes)
+        self._lasting = lasting and self._roomy
+        self._precision = Precision(X.shape[1])
+        self._kept: dict[Any, Any] = {}
+        self._regret = 0.0
+
+    def nearest(self, queries: Array | None, k: int) -> tuple[Array, Array]:
+        """Without queries: each row's neighbours among the others."""
+        Q, wanted = (self.X, k + 1) if queries is None else (queries, k)
+        require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
+        distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
+        step = min(self.metric.block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
+        routes = self._routes(len(Q), wanted)
+        for start in range(0, len(Q), step):
+            block = contiguous_rows(Q, start, start + step)
+            lists = self._search(routes, block, best_of(len(block), wanted, len(self.X)))
+            found, rows = read_best(lists)
+            if queries is None:
+                keep = rows != np.arange(start, start + len(rows))[:, None]
+                keep[keep.all(axis=1), -1] = False  # Its duplicates crowded the row itself out.
+                found, rows = found[keep].reshape(-1, k), rows[keep].reshape(-1, k)
+            distances[start : start + step], indices[start : start + step] = found, rows
+        return self.metric.from_kernel(distances), indices
+
+    def within(
+        self, queries: Array | None, radius: Array, by_distance: bool, dtype: DTypeLike
+    ) -> tuple[Array, Array]:
+        """Object arrays of each query's distances and indices, by index unless `by_distance`."""
+        Q = self.X if queries is None else queries
+        radii = np.broadcast_to(np.ldexp(radius, self.metric.exponent), len(Q))
+        distances, indices = np.empty((2, len(Q)), object)
+        counts, routes = np.zeros(len(Q), np.int64), self._routes(len(Q), _FIRST_ROOM)
+        pending, room = np.arange(len(Q)), _FIRST_ROOM
+        while len(pending):
+            step = min(self.metric.block_length(Q), 1 + BLOCK_BYTES // (16 * room))
+            for batch in np.split(pending, range(step, len(pending), step)):
+                lists = all_within(radii[batch], room, len(self.X))
+                self._search(routes, Q[batch], lists)
+                counts[batch] = lists.counts - 1
+                done = counts[batch] <= room
+                found, rows = lists.distances[done, 1:], lists.indices[done, 1:]
+                found, rows = (in_order if by_distance else by_index)(found, rows)
+                keep = rows < len(self.X)
+                if queries is None:
+                    keep &= rows != batch[done, None]
+                found, rows = self.metric.from_kernel(found[keep]).astype(dtype), rows[keep]
+                edges = pairwise([0, *keep.sum(axis=1).cumsum().tolist()])
+                for query, (start, stop) in zip(batch[done].tolist(), edges, strict=True):
+                    distances[query], indices[query] = found[start:stop], rows[start:stop]
+            require_memory(16 * counts.sum(), f"Listing {counts.sum():,} neighbours")
+            pending = np.flatnonzero(counts > room)
+            if len(pending):  # Room for most of them, without padding all to the longest.
+                room = int(min(counts.max(), 4 * np.median(counts[pending])))
+        return distances, indices
+
+    def covering(self, queries: Array, largest: float) -> "Index":
+        """This index, or a new one if squaring queries so large would overflow."""
+        if queries.shape[1] != self.X.shape[1]:
+            raise ValueError(f"Queries have {queries.shape[1]} features, not {self.X.shape[1]}.")
+        return self if largest <= self.metric.limit else Index(self.X, self.metric.name, largest)
+
+    def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
+        if queries.itemsize < self.X.itemsize:
+            queries = queries.astype(self.X.dtype)
+        Q = self.metric.prepare(queries, 0, len(queries))
+        for route in routes():
+            route.search(Q, lists)
+            del route  # Frees this block before the next is packed.
+        return lists
+
+    def _routes(self, n_queries: int, k: int) -> Callable[[], Any]:
+        """What yields the routes over all points, for each block of queries."""
+        kind = self._quickest(n_queries, k)
+        if kind not in self._kept and (self._lasting or (kind is KDTree and self._roomy)):
+            self._kept[kind] = list(self._blocks(kind, len(self.X)))
+        if kind in self._kept:
+            return lambda: self._kept[kind]
+        return lambda: self._blocks(kind, self.metric.block_length(self.X))
+
+    def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
+        shared = () if kind is KDTree else (self._precision,)
+        for first in range(0, len(self.X), length):
+            yield kind(self.metric.prepare(self.X, first, length), first, self.metric.code, *shared)
+
+    def _quickest(self, n_queries: int, k: int) -> Any:
+        n_points, width = self.X.shape
+        direct = Direct.seconds(self.X, n_queries, k)
+        options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
+        if direct < _QUICKEST_BUILD and not self._lasting:
+            return Direct
+        if (build := Screen.build_seconds(n_points, width)) < direct or self._lasting:
+            search = Screen.seconds(n_points, self._precision, n_queries, k)
+            options.append((Screen, build, search))
+        if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
+            search = KDTree.seconds(n_points, width, n_queries, k)
+            options.append((KDTree, KDTree.build_seconds(n_points), search))
+
+        def cost(option: tuple[Any, float, float]) -> float:
+            """A lasting index builds a route once doing without it has cost as much."""
+            kind, build, search = option
+            return search if kind in self._kept else search + max(0, build - self._regret)
+
+        kind, _, search = min(options, key=cost)
+        self._regret += search - min(option[2] for option in options)
+        return kind
