@@ -3,6 +3,9 @@
 Numba's own cache misses a change in a callee in another file, mixes up entries when processes
 compile at once, and raises when no folder is writable. Here each specialisation is one
 checksummed file, written atomically and named after everything that its machine code depends on.
+
+Numba has no public way to store compiled code, so its private names are looked up only when they
+are needed. If a release changes them, kernels are compiled anew in each process.
 """
 
 import logging
@@ -19,16 +22,16 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import config, serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.misc.appdirs import AppDirs
+from numba import config
+from platformdirs import user_cache_path
 
 log = logging.getLogger("fastdr.compile")
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from fastdr\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = sha256().digest_size
+# Nothing that can change in these files reaches machine code.
+_NEVER_COMPILED = {Path(__file__), Path(__file__).with_name("memory.py")}
 
 
 def folders() -> list[Path]:
@@ -36,39 +39,65 @@ def folders() -> list[Path]:
     install = f"fastdr-{_digest(_PACKAGE)}"
     if config.CACHE_DIR:
         return [Path(config.CACHE_DIR, install)]
-    personal = Path(AppDirs("numba", appauthor=False).user_cache_dir, install)
-    # Without a home folder, "~" stays unexpanded.
-    return [_PACKAGE / "__pycache__", *([personal] if personal.is_absolute() else [])]
+    # Without a home folder, platformdirs raises or leaves "~" unexpanded.
+    with suppress(RuntimeError):
+        if (personal := user_cache_path("numba", appauthor=False)).is_absolute():
+            return [_PACKAGE / "__pycache__", personal / install]
+    return [_PACKAGE / "__pycache__"]
 
 
-class KernelCache(NullCache):
+class KernelCache:
+    """Takes the place of a Numba dispatcher's cache."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.source = Path(function.__code__.co_filename)
         self.name = f"{self.source.stem}.{function.__name__}"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else Numba asks of a cache needs no action."""
+        return lambda *_, **__: None
+
+    def load_overload(self, *arguments: Any, **keywords: Any) -> Any:
+        compiled = self._attempt(self._load, *arguments, **keywords)
+        if compiled is None:
+            log.info("Compiling %s", self.name)
+        return compiled
+
+    def save_overload(self, *arguments: Any, **keywords: Any) -> None:
+        self._attempt(self._save, *arguments, **keywords)
+
+    def _attempt(self, step: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return step(*arguments, **keywords)
+        except Exception:
+            log.debug("The cache of %s cannot be used", self.name, exc_info=True)
+            return None
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        from numba.core.compiler import CompileResult
+
         for folder in folders():
             with suppress(OSError):
                 stored = (folder / self._file_name(signature, context)).read_bytes()
                 checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
                 if sha256(payload).digest() == checksum:
                     return CompileResult._rebuild(context, *pickle.loads(payload))
-        log.info("Compiling %s", self.name)
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def _save(self, signature: Any, compiled: Any) -> None:
+        from numba.core.serialize import dumps
+
         if compiled.library.has_dynamic_globals:
             raise TypeError(f"{self.name} refers to an address, so it cannot be cached.")
-        payload = serialize.dumps(compiled._reduce())
+        payload = dumps(compiled._reduce())
+        name = self._file_name(signature, compiled.target_context)
         for folder in folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
                 partial = folder / f"{uuid.uuid4().hex}.partial"
                 try:
                     partial.write_bytes(sha256(payload).digest() + payload)
-                    os.replace(
-                        partial, folder / self._file_name(signature, compiled.target_context)
-                    )
+                    os.replace(partial, folder / name)
                 finally:
                     partial.unlink(missing_ok=True)
                 for entry in folder.glob(f"{self.name}-*.kernel"):
@@ -92,6 +121,8 @@ def _digest(*facts: object) -> str:
 @cache
 def _source_digest(source: Path) -> str:
     """Changes with the file and with every file of ours that it imports, however indirectly."""
+    if source in _NEVER_COMPILED:
+        return ""
     text = source.read_text(encoding="utf-8")
     imported = []
     for module, names in _IMPORT.findall(text):

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from fastdr._machine import cgroup
+
 Array = NDArray[Any]
 
 CACHE_LINE = 64
@@ -52,4 +54,4 @@ def _memory_limit() -> float:
 
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min([physical, *(limit for limit in limits if limit > 0)])
+    return min([physical, cgroup.memory_limit(), *(limit for limit in limits if limit > 0)])

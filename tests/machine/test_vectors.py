@@ -3,6 +3,7 @@ import pytest
 from numba import config, njit
 from numpy.testing import assert_allclose, assert_array_equal
 
+from fastdr._machine import cpu
 from fastdr._machine import vectors as vec
 
 compiled = njit(_nrt=False)
@@ -57,7 +58,9 @@ def test_partial_moves_touch_only_their_lanes():
     assert out[:14].tolist() == [2, 3, 4, 1, -1, -1, -1, -1, 3, 1, 1, 2, 2, 3]
 
 
-@pytest.mark.parametrize(("left", "right"), [(np.uint8, np.int8), (np.int16, np.int16)])
+@pytest.mark.parametrize(
+    ("left", "right"), [(np.uint8 if cpu.BYTE_SHIFT else np.int8, np.int8), (np.int16, np.int16)]
+)
 def test_integer_dot_products(left, right):
     @compiled
     def dot(x, y, out):

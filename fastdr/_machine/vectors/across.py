@@ -1,31 +1,28 @@
 """Operations across the lanes and rows of vectors. Lane counts are powers of two."""
 
+import operator
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer, signature
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, type_callable
 
 from fastdr._machine.vectors.arithmetic import combine
 from fastdr._machine.vectors.value import I32, Emitter, Vector, constant, operation
 
 
-@infer
-class _RowOfTile(AbstractTemplate):
-    key = "static_getitem"
+@type_callable(operator.getitem)
+def _type_row_of_tile(_: Any) -> Any:
+    def typer(tile: Any, row: Any) -> Any:
+        fits = isinstance(tile, Vector) and isinstance(row, types.IntegerLiteral)
+        return Vector(tile.dtype, tile.lanes) if fits else None
 
-    def generic(self, arguments: Any, _: Any) -> Any:
-        tile, row = arguments
-        if isinstance(tile, Vector) and isinstance(row, int):
-            return signature(Vector(tile.dtype, tile.lanes), *arguments)
-        return None
+    return typer
 
 
-@lower_builtin("static_getitem", Vector, types.IntegerLiteral)
+@lower_builtin(operator.getitem, Vector, types.IntegerLiteral)
 def _row_of_tile(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    e = Emitter(context, builder)
-    return e.result([e.rows(values[0], signature.args[0])[values[1]]])
+    e, (tile, row) = Emitter(context, builder), signature.args
+    return e.result([e.rows(values[0], tile)[constant(row)]])
 
 
 @operation
@@ -33,7 +30,7 @@ def stack(_: Any, parts: Any) -> Any:
     """One tile from a tuple of rows or tiles."""
 
     def emit(e: Emitter, values: Any) -> Any:
-        items = zip(cgutils.unpack_tuple(e.builder, values, len(parts)), parts, strict=True)
+        items = zip(e.items(values, len(parts)), parts, strict=True)
         return [row for value, kind in items for row in e.rows(value, kind)]
 
     return Vector(parts[0].dtype, parts[0].lanes, sum(part.rows for part in parts)), emit

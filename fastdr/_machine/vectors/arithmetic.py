@@ -6,11 +6,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from fastdr._machine.cpu import HAS_VNNI, VECTOR_BYTES
+from fastdr._machine.cpu import HAS_SDOT, HAS_VNNI, VECTOR_BYTES
 from fastdr._machine.vectors.value import (
+    FALSE,
     I32,
     I64,
     Emitter,
@@ -191,7 +191,7 @@ def bits(_: Any, mask: Any) -> Any:
 @operation
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of an integer."""
-    return types.unliteral(word), lambda e, value: e.builder.cttz(value, cgutils.false_bit)
+    return types.unliteral(word), lambda e, value: e.builder.cttz(value, FALSE)
 
 
 @operation
@@ -235,8 +235,8 @@ def _converter(instruction: str, old: Vector, new: Vector) -> Callable[..., Any]
 def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
     """Add to each int32 lane the products of the two int16, or four bytes, that it spans.
 
-    The bytes of `x` are read as unsigned. Rows fill whole registers. This is the only operation
-    written for particular CPUs.
+    The bytes of `x` run from `cpu.BYTE_SHIFT - 128` to `cpu.BYTE_SHIFT + 127`, and all else is
+    signed. Rows fill whole registers. This is the only operation written for particular CPUs.
     """
     width, per_word = VECTOR_BYTES // 4, x.lanes // sums.lanes
 
@@ -245,6 +245,8 @@ def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
             name = f"llvm.x86.avx512.vpdp{'busd' if per_word == 4 else 'wssd'}.{VECTOR_BYTES * 8}"
             words = [e.builder.bitcast(row, total.type) for row in (a, b)]
             return e.call(name, total.type, total, *words)
+        if HAS_SDOT and per_word == 4:
+            return e.call("llvm.aarch64.neon.sdot.v4i32.v16i8", total.type, total, a, b)
         # LLVM knows this pattern as pmaddwd on x86 and as smull with addp on Arm.
         wide = ir.VectorType(I32, width * per_word)
         extend = e.builder.zext if per_word == 4 else e.builder.sext

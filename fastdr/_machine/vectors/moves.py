@@ -3,12 +3,11 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils, config
-from numba.core.errors import TypingError
+from numba import TypingError, config, types
 
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.vectors.value import (
+    FALSE,
     I32,
     I64,
     Emitter,
@@ -211,7 +210,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
     def emit(e: Emitter, data: Any, where: Any) -> None:
         for pointer in _pointers(e, array, data, _integers(e, where, at), I64(0)):
-            address = e.builder.bitcast(pointer, cgutils.voidptr_t)
+            address = e.builder.bitcast(pointer, ir.IntType(8).as_pointer())
             e.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
     return types.void, emit
@@ -229,7 +228,7 @@ def _integers(e: Emitter, value: Any, kind: Any) -> list[Any]:
         (row,) = e.rows(value, kind)
         items = [(e.builder.extract_element(row, I32(i)), kind.dtype) for i in range(kind.lanes)]
     elif isinstance(kind, types.BaseTuple):
-        items = list(zip(cgutils.unpack_tuple(e.builder, value, len(kind)), kind, strict=True))
+        items = list(zip(e.items(value, len(kind)), kind, strict=True))
     else:
         items = [(value, kind)]
     if not all(isinstance(item_kind, types.Integer) for _, item_kind in items):
@@ -242,11 +241,11 @@ def _pointers(e: Emitter, array: Any, data: Any, starts: list[Any], length: Any)
         raise TypingError(f"Vectors move to and from C-contiguous arrays only, not {array}.")
     b, fields = e.builder, e.context.make_array(array)(e.context, e.builder, data)
     if config.BOUNDSCHECK:
-        outside = cgutils.false_bit
+        outside = FALSE
         for start in starts:
             beyond = b.icmp_signed(">", b.add(start, length), fields.nitems)
             outside = b.or_(outside, b.or_(beyond, b.icmp_signed("<", start, I64(0))))
-        with cgutils.if_unlikely(b, b.and_(outside, b.icmp_signed(">", length, I64(0)))):
+        with b.if_then(b.and_(outside, b.icmp_signed(">", length, I64(0))), likely=False):
             e.context.call_conv.return_user_exc(b, IndexError, ("vector is out of bounds",))
     return [b.gep(fields.data, [start]) for start in starts]
 

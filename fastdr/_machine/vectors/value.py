@@ -5,12 +5,11 @@ from functools import wraps
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.errors import TypingError
+from numba import TypingError, types
 from numba.extending import intrinsic, models, register_model
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
+FALSE = ir.IntType(1)(0)
 
 
 class Vector(types.Type):
@@ -41,7 +40,10 @@ class Emitter:
         if not isinstance(kind, Vector):
             scalar = self.context.cast(self.builder, value, kind, like.dtype)
             return [self.splat(scalar, like.lanes)] * like.rows
-        return cgutils.unpack_tuple(self.builder, value, kind.rows) * (like.rows // kind.rows)
+        return self.items(value, kind.rows) * (like.rows // kind.rows)
+
+    def items(self, aggregate: Any, count: int) -> list[Any]:
+        return [self.builder.extract_value(aggregate, at) for at in range(count)]
 
     def splat(self, scalar: Any, lanes: int) -> Any:
         empty = ir.Constant(ir.VectorType(scalar.type, lanes), None)
@@ -63,13 +65,19 @@ class Emitter:
 
     def call(self, name: str, result: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        module = self.builder.module
+        function = module.globals.get(name) or ir.Function(module, kind, name)
         return self.builder.call(function, arguments)
 
     def result(self, value: Any) -> Any:
         if value is None:
             return self.context.get_dummy_value()
-        return cgutils.pack_array(self.builder, value) if isinstance(value, list) else value
+        if not isinstance(value, list):
+            return value
+        packed = ir.ArrayType(value[0].type, len(value))(ir.Undefined)
+        for at, item in enumerate(value):
+            packed = self.builder.insert_value(packed, item, at)
+        return packed
 
 
 def operation(define: Callable[..., tuple[Any, Callable[..., Any]]]) -> Any:
