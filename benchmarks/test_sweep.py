@@ -1,0 +1,41 @@
+"""Every operation on random problems: `pytest --benchmark-sweep=SEED`."""
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import operation_modules
+from benchmarks.problems import draw_problem
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+MOST_VALUES = 20_000_000
+INTERFACES = {
+    name: module.INTERFACES
+    for name, module in operation_modules().items()
+    if getattr(module, "INTERFACES", None)
+}
+
+
+def pytest_generate_tests(metafunc):
+    options = metafunc.config.option
+    seed, numbers = int(options.benchmark_sweep), range(options.benchmark_sweep_cases)
+    cases = [
+        pytest.param(name, seed, number, id=f"{name}:seed{seed}-{number:03}")
+        for name in INTERFACES
+        for number in numbers
+    ]
+    metafunc.parametrize(("operation", "seed", "number"), cases)
+
+
+def test_random_problem(operation, seed, number, race):
+    # Each case has a stream of its own, so that `-k` can run it again by itself.
+    rng, contest = np.random.default_rng([seed, number, *operation.encode()]), None
+    while contest is None:
+        problem = draw_problem(rng, MOST_VALUES)
+        interface = str(rng.choice(list(INTERFACES[operation])))
+        contest = INTERFACES[operation][interface](problem)
+    print(f"{interface}: {problem!r}")  # Shown if the case fails.
+    case = f"{number:03} {interface}, {problem}"
+    about = {"kind": "sweep", "operation": operation, "case": case, "seed": seed}
+    # scikit-learn's PLS can run into NaN past the rank of X.
+    race.run(contest, about, peers_may_fail=True)
