@@ -1,1 +1,10 @@
-"""Checking input, and deciding what each column is."""
+"""Checking input, and the one rule for what a column is.
+
+Files, frames and arrays are judged alike, by a column's heading and values and never by the
+labels, so that the judgement cannot itself leak them.
+
+- `identifiers.py`: a column that names or numbers the samples is an identifier, and is never a
+  feature. One whose values repeat, as a patient's do, also groups its rows (`groups.py`).
+- `categories.py`: any other column is numbers if most of it is numbers, and categories otherwise.
+- `columns.py` turns a frame into plain numbers. It is the only module here that imports pandas.
+"""

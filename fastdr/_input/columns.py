@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastdr._input.categories import numbered
+from fastdr._input.categories import find_categories, numbered
 from fastdr._input.validation import as_matrix
 from fastdr._input.values import check_finite
 from fastdr._linalg.blocks import contiguous_rows, copied
 from fastdr._machine.memory import Array
 
 Levels = dict[int, Array]
-
-_NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
@@ -31,17 +29,11 @@ def find_levels(frame: pd.DataFrame | None) -> Levels:
     """The values that occur in each categorical or text column, by position, ordered as text."""
     if frame is None:
         return {}
-    dtypes, levels = frame.dtypes.to_numpy(), {}
-    others = {dtype for dtype in set(dtypes) if dtype.kind not in "biufc"}
-    for position in [j for j, dtype in enumerate(dtypes) if dtype in others] if others else []:
-        column = frame.iloc[:, position]
-        if column.dtype.kind in "mM":
-            raise ValueError(
-                f"Column {column.name!r} holds times: convert it to numbers or drop it."
-            )
-        if column.dtype != object or pd.api.types.infer_dtype(column) not in _NUMBERS:
-            levels[position] = np.fromiter(sorted(column.dropna().unique(), key=str), object)
-    return levels
+    if times := {dtype for dtype in set(frame.dtypes) if dtype.kind in "mM"}:
+        name = next(name for name, dtype in frame.dtypes.items() if dtype in times)
+        raise ValueError(f"Column {name!r} holds times: convert it to numbers or drop it.")
+    levels = find_categories(frame, None)[1]
+    return {j: np.fromiter(sorted(known, key=str), object) for j, known in levels.items()}
 
 
 def as_numbers(X: Any, levels: Levels, copy: bool = False) -> Array:
