@@ -5,9 +5,10 @@ import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import fastdr
+from fastdr._cli.arguments import given
 from fastdr._cli.compare_options import FILE_OPTIONS, SEARCH_OPTIONS, TEXT_OPTIONS, add_arguments
 from fastdr._cli.console import show, tell
 
@@ -27,25 +28,27 @@ def run(options: argparse.Namespace) -> int:
         from fastdr._report.summary import describe, plain, summarise
 
     # Whatever could be refused is looked at before the search.
+    inputs = list(given(options, ("file", "samples", "predict")).values())
     if options.out:
-        check_destination(options.out, predicting=bool(options.predict))
+        check_destination(options.out, inputs, predicting=bool(options.predict))
     table, new = _read(options), None
     lines = describe(table, options.log)
     if options.predict:
-        reading = _given(options, TEXT_OPTIONS)
+        reading = given(options, TEXT_OPTIONS)
         new = read_new(options.predict, table, worksheet=options.predict_worksheet, **reading)
         lines.append(check_new(new, options.predict.name, table, options.log))
     if not options.json:
         show(lines)
 
-    settings = _given(options, SEARCH_OPTIONS)
+    settings = given(options, SEARCH_OPTIONS)
     result = fastdr.compare(table.X, table.y, groups=table.groups, **settings)
     predictions = None if new is None else predict(result, new)
     summary = summarise(result, table, lines, options.warnings)
 
     try:
         if options.out:
-            save(result, options.out, summary, predictions)
+            for note in save(result, options.out, summary, predictions, inputs):
+                tell(note)
     finally:  # A full disk need not cost the answer too.
         if options.json:
             extra = {"predictions": plain(list(predictions.records()))} if predictions else {}
@@ -72,7 +75,7 @@ def _check_source(options: argparse.Namespace) -> None:
     problem = None
     if (options.file is None) == (options.dataset is None):
         problem = "give either a FILE, before the options, or --dataset NAME"
-    elif options.dataset is not None and (unused := _given(options, FILE_OPTIONS)):
+    elif options.dataset is not None and (unused := given(options, FILE_OPTIONS)):
         problem = f"--{next(iter(unused))} is for a FILE, not for --dataset"
     elif options.data and options.dataset is None:
         problem = "--data is for --dataset, not for a FILE"
@@ -82,17 +85,12 @@ def _check_source(options: argparse.Namespace) -> None:
         raise argparse.ArgumentError(None, problem)
 
 
-def _given(options: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    """Defaults are left to the library."""
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
-
-
 def _read(options: argparse.Namespace) -> "Table":
     from fastdr._files.names import listing
 
     if options.dataset is not None:
         return fastdr.datasets.load(options.dataset, options.data)
-    table = fastdr.read_table(options.file, **_given(options, FILE_OPTIONS))
+    table = fastdr.read_table(options.file, **given(options, FILE_OPTIONS))
     if table.y is None:
         likely = list(table.annotations.columns)
         advice = f"perhaps one of {listing(likely, 12)}" if likely else "-1 is the last column"

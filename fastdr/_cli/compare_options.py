@@ -1,10 +1,10 @@
 """The options of `fastdr compare`. They bear the names of the library's arguments."""
 
 import argparse
-import os
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+from fastdr._cli.arguments import Switch, count, count_from, path
 
 # These apply to the new samples too.
 TEXT_OPTIONS = ("decimal", "header", "encoding")
@@ -35,26 +35,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 # fmt: off
 def _add_data(group: Any) -> None:
     add = group("data", "A COLUMN is a name, or a position from 0; -1 is the last.").add_argument
-    add("file", nargs="?", type=_path, metavar="FILE",
+    add("file", nargs="?", type=path, metavar="FILE",
         help="CSV or TSV (also compressed), Excel, Parquet, ARFF, GCT, GEO series matrix or h5ad")
     add("--label", metavar="COLUMN", help="the classes, in FILE or in the sample sheet")
-    add("--samples", type=_path, metavar="SHEET",
+    add("--samples", type=path, metavar="SHEET",
         help="a sample sheet, matched by name, or a .cls file")
     add("--groups", metavar="COLUMN", help="samples to keep in one fold, such as a patient's")
     add("--drop", **_COLUMNS, help="columns that are not features")
     add("--dataset", metavar="NAME",
         help="one of the papers' sets, such as cancer (needs no download) or colon")
-    add("--data", type=_path, metavar="FOLDER", help="read --dataset from here, with no download")
+    add("--data", type=path, metavar="FOLDER", help="read --dataset from here, with no download")
 
 
 def _add_output(group: Any) -> None:
     add = group("output").add_argument
-    add("--predict", type=_path, metavar="NEW",
+    add("--predict", type=path, metavar="NEW",
         help="label this file's samples with the winner; features are matched by name")
-    add("--out", type=_path, metavar="DIR",
+    add("--out", type=path, metavar="DIR",
         help="save report.html, scores.csv, summary.json and any predictions")
     add("--json", action="store_true", help="print the result as JSON, and nothing else")
-    add("--progress", action=argparse.BooleanOptionalAction,
+    add("--progress", action=Switch,
         help="a bar on stderr (default: for long runs on a terminal)")
 
 
@@ -69,13 +69,13 @@ def _add_search(group: Any) -> None:
     add("-k", "--n-neighbors", nargs="+", type=_counts, action=_Join, metavar="K",
         help="default: 1,3,5,7,9, less any too large for the classes")
     add("--scoring", choices=("accuracy", "balanced_accuracy", "roc_auc"), help="default: accuracy")
-    add("--cv", **_count_from(2), help="stratified folds (default: 10, fewer for small classes)")
-    add("--n-repeats", **_count_from(1),
+    add("--cv", **count_from(2), help="stratified folds (default: 10, fewer for small classes)")
+    add("--n-repeats", **count_from(1),
         help="draws of the folds (default: 10 for under 200 samples, else 1)")
-    add("--n-permutations", **_count_from(0),
+    add("--n-permutations", **count_from(0),
         help="searches on shuffled labels, for a p-value (default: 0)")
-    add("--rp-runs", **_count_from(1), help="random matrices to average over (default: 30)")
-    add("--seed", "--random-state", dest="random_state", **_count_from(0),
+    add("--rp-runs", **count_from(1), help="random matrices to average over (default: 30)")
+    add("--seed", "--random-state", dest="random_state", **count_from(0),
         help="fixes folds, matrices, permutations and bootstrap (default: 0)")
     add("--n-jobs", type=int, metavar="N", help="the most threads to use (default: all)")
 
@@ -83,7 +83,7 @@ def _add_search(group: Any) -> None:
 def _add_preparation(group: Any) -> None:
     usual = "By default each feature is clipped to its training range and z-scored."
     add = group("preparation", usual).add_argument
-    scaling = partial(add, dest="standardize", action="store_const")
+    scaling = partial(add, dest="standardize", nargs=0)
     add("--log", action="store_true", help="take log2(x + 1) first")
     scaling("--no-clip", const="unclipped", help="z-score without clipping")
     scaling("--no-standardize", const=False, help="neither clip nor z-score")
@@ -95,7 +95,7 @@ def _add_reading(group: Any) -> None:
     add("--keep", **_COLUMNS, help="features that look like identifiers")
     add("--categorical", **_COLUMNS, help="columns to read as categories")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--header", action=argparse.BooleanOptionalAction,
+    add("--header", action=Switch,
         help="whether the first row names the columns")
     add("--encoding", metavar="NAME", help="the encoding of text files, such as cp1251")
     add("--worksheet", metavar="NAME", help="the worksheet of FILE")
@@ -103,28 +103,12 @@ def _add_reading(group: Any) -> None:
 # fmt: on
 
 
-def _count_from(least: int) -> dict[str, Any]:
-    return {"type": partial(_count, least=least), "metavar": "N"}
-
-
-def _path(text: str) -> Path:
-    if not text:  # An unset shell variable must not come to mean the current folder.
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(os.path.expanduser(text))
-
-
 def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def _count(text: str, least: int = 1) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least {least}")
-    return int(text)
-
-
 def _counts(text: str) -> list[int]:
-    return list(map(_count, _words(text)))
+    return list(map(count, _words(text)))
 
 
 def _sizes(text: str) -> tuple[str, list[int]]:

@@ -1,7 +1,7 @@
 """The answer of `fastdr compare`, for a terminal."""
 
-from fastdr._cli.console import columns
 from fastdr._comparison.result import Comparison
+from fastdr._report.columns import columns
 from fastdr._report.paragraph import annotation_notes, feature_notes
 from fastdr._report.predictions import NEAREST_SHOWN, Predictions
 from fastdr._report.summary import Summary

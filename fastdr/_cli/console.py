@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TextIO
 
 from fastdr._cli.compare_options import FILE_OPTIONS
@@ -27,11 +27,3 @@ def _write(lines: Iterable[str], stream: TextIO) -> None:
     text = "\n".join(_OPTION.sub(r"--\1", _CONTROL.sub(" ", line)) for line in lines)
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-
-
-def columns(rows: Sequence[Sequence[object]], alignments: str = "<") -> list[str]:
-    """Indented lines of a table. Columns beyond those in `alignments` go to the right."""
-    cells = [list(map(str, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    layouts = list(map("{}{}".format, alignments.ljust(len(widths), ">"), widths))
-    return [("  " + "  ".join(map(format, row, layouts))).rstrip() for row in cells]

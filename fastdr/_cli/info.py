@@ -4,7 +4,8 @@ import argparse
 import platform
 
 import fastdr
-from fastdr._cli.console import columns, show
+from fastdr._cli.console import show
+from fastdr._report.columns import columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,9 +15,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import NoReturn
 
 import fastdr
+from fastdr._cli.arguments import Parser
 from fastdr._cli.console import tell
 
 COMMANDS = {
@@ -31,11 +31,6 @@ BAD_INPUT, BAD_USAGE, LACKING, FAULT = 1, 2, 3, 70
 INTERRUPTED, PIPE_CLOSED = 130, 141
 _EXIT_CODES = f"""exit codes: 0 done, {BAD_INPUT} unusable data or folder, {BAD_USAGE} wrong command
 line, {LACKING} a package or memory is lacking, {FAULT} a fault in fastdr, {INTERRUPTED} Ctrl-C"""
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise argparse.ArgumentError(None, message)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -65,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
-    parser = _Parser(prog="fastdr", description=fastdr.__doc__, epilog=_EXIT_CODES)
+    parser = Parser(prog="fastdr", description=fastdr.__doc__, epilog=_EXIT_CODES)
     parser.add_argument("--version", action="version", version=f"fastdr {fastdr.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():

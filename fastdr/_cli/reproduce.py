@@ -4,27 +4,29 @@ import argparse
 from pathlib import Path
 from textwrap import fill
 
+from fastdr._cli.arguments import count_from, path
 from fastdr._cli.console import show, tell
 from fastdr._papers.findings import TEXT_WIDTH
+
+_RESULTS = "fastdr-results.txt"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
         metavar="FOLDER",
-        type=Path,
+        type=path,
         help="a folder that holds the data sets (default: download and cache them)",
     )
     parser.add_argument(
         "--out",
         metavar="DIR",
-        type=Path,
+        type=path,
         help="where to write the first paper's Figures 1 to 3, and the printed text",
     )
     parser.add_argument(
         "--repeats",
-        metavar="N",
-        type=int,
+        **count_from(1),
         default=10,
         help="how often to draw the ten folds (default: %(default)s)",
     )
@@ -34,16 +36,18 @@ def run(options: argparse.Namespace) -> int:
     # Imported here so that --help and the other commands do not wait for them.
     from tqdm import tqdm
 
-    from fastdr._input.validation import check_count
     from fastdr._papers import clinical, microarrays
-    from fastdr._report.folder import check_writable, write_together
+    from fastdr._report.folder import Destination
     from fastdr.datasets import load
 
-    repeats = check_count(options.repeats, "--repeats")
+    repeats = options.repeats
     if options.out:
-        from fastdr._papers.figures import figures  # Fails early without matplotlib.
+        from fastdr._papers.figures import TITLES, figures  # Fails early without matplotlib.
 
-        check_writable(options.out)
+        names = [_RESULTS, *TITLES]
+        ours = _begins_with(options.out / _RESULTS, microarrays.TITLE)
+        destination = Destination(options.out, unverified=names if ours else ())
+        destination.check(names)
     papers = {name: paper for paper in (microarrays, clinical) for name in paper.SETS}
     tables = {name: load(name, options.data) for name in papers}
     results = {
@@ -63,8 +67,11 @@ def run(options: argparse.Namespace) -> int:
     if not options.out:
         tell("add --out DIR to draw the first paper's Figures 1 to 3")
         return 0
-    # The prefix keeps a figure1.png of the user's own from being replaced.
-    files = {"results.txt": text.encode(), **figures(results)}
-    write_together(options.out, {f"fastdr-{name}": content for name, content in files.items()})
+    for note in destination.write({_RESULTS: text.encode(), **figures(results)}):
+        tell(note)
     tell(f"wrote the results and Figures 1 to 3 to {options.out}")
     return 0
+
+
+def _begins_with(file: Path, title: str) -> bool:
+    return file.is_file() and file.read_bytes().startswith(title.encode())

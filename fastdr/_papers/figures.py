@@ -10,9 +10,9 @@ from fastdr.plots import accuracy_curves, neighbor_curves
 from fastdr.plots._canvas import Figure, new_figure
 
 TITLES = {
-    "figure1.png": "Figure 1. 1-NN accuracy on the two-class sets",
-    "figure2.png": "Figure 2. 1-NN accuracy on the sets with more classes",
-    "figure3.png": "Figure 3. Accuracy on brain for each k",
+    "fastdr-figure1.png": "Figure 1. 1-NN accuracy on the two-class sets",
+    "fastdr-figure2.png": "Figure 2. 1-NN accuracy on the sets with more classes",
+    "fastdr-figure3.png": "Figure 3. Accuracy on brain for each k",
 }
 LONG_NAMES = {
     "raw": "raw features",

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fastdr._cli.console import columns
+from fastdr._report.columns import columns
 
 # One percentage point: the least difference in accuracy that counts as a gain or a loss.
 POINT = 0.01

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,7 @@ from typing import Any
 import pandas as pd
 
 from fastdr._comparison.result import Comparison
-from fastdr._files.names import listing
-from fastdr._report.folder import check_writable, write_together
+from fastdr._report.folder import CHECKSUMS, Destination
 from fastdr._report.predictions import Predictions
 from fastdr._report.summary import Summary, summarise
 
@@ -29,49 +29,43 @@ def save(
     folder: str | os.PathLike[str],
     summary: Summary | None = None,
     predictions: Predictions | None = None,
-) -> None:
-    """Replace the folder's earlier results, if any, with these."""
+    inputs: Sequence[Path] = (),
+) -> list[str]:
+    """Replace the folder's earlier results, if any. Returns notes on the files that were spared."""
     folder = Path(folder).expanduser()
-    names = check_destination(folder, predicting=predictions is not None)
+    names = check_destination(folder, inputs, predicting=predictions is not None)
     from fastdr._report.page import page
 
     summary = summary or summarise(result)
     texts = [
-        json.dumps(summary | {"files": names}, indent=2) + "\n",
+        json.dumps(summary | {"files": [*names, CHECKSUMS]}, indent=2) + "\n",
         page(result, summary, predictions),
         *map(as_csv, [pd.DataFrame(summary["scores"]), *(predictions or ())]),
     ]
     files = dict(zip(names, (text.encode(errors="replace") for text in texts), strict=True))
-    write_together(folder, files, stale=_earlier_files(folder))
+    return _destination(folder, inputs).write(files, stale=PREDICTION_FILES)
 
 
-def check_destination(folder: Path, predicting: bool) -> tuple[str, ...]:
+def check_destination(folder: Path, inputs: Sequence[Path], predicting: bool) -> tuple[str, ...]:
     """The files to be written. Raises whatever can be known to stop `save`."""
     if absent := [name for name in ("matplotlib", "jinja2") if find_spec(name) is None]:
         raise ImportError(
             f"The report needs {' and '.join(absent)}: install fastdr with its 'plot' extra."
         )
-    check_writable(folder)
-    names, earlier = RESULT_FILES + PREDICTION_FILES * predicting, _earlier_files(folder)
-    if foreign := [
-        name for name in names if os.path.lexists(folder / name) and name not in earlier
-    ]:
-        raise FileExistsError(
-            f"{folder} holds {listing(foreign)}, which no saved comparison there lists as its own. "
-            "Move that away, or choose another folder."
-        )
+    names = RESULT_FILES + PREDICTION_FILES * predicting
+    _destination(folder, inputs).check(names)
     return names
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    """Only what an earlier summary lists is ours to replace or remove."""
+def _destination(folder: Path, inputs: Sequence[Path]) -> Destination:
+    """Release 0.1.0 kept no checksums, but listed its files in the summary."""
     try:
         earlier = json.loads((folder / SUMMARY).read_bytes())
-        listed = earlier["files"] if "fastdr" in earlier["versions"] else []
-        ours = [name for name in RESULT_FILES + PREDICTION_FILES if name in listed]
+        is_ours = "fastdr" in earlier["versions"] and CHECKSUMS not in earlier["files"]
+        listed = [name for name in RESULT_FILES + PREDICTION_FILES if name in earlier["files"]]
     except (OSError, ValueError, KeyError, TypeError):
-        return []
-    return [name for name in ours if (folder / name).is_file()]
+        return Destination(folder, inputs)
+    return Destination(folder, inputs, unverified=listed if is_ours else ())
 
 
 def as_csv(frame: pd.DataFrame) -> str:

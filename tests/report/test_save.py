@@ -2,9 +2,8 @@ import base64
 import csv
 import io
 import json
-import os
+import shutil
 from html.parser import HTMLParser
-from itertools import count
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,9 +11,8 @@ import pandas as pd
 import pytest
 
 import fastdr
-from fastdr._report.folder import write_together
 from fastdr._report.predictions import predict
-from fastdr._report.save import as_csv, save
+from fastdr._report.save import PREDICTION_FILES, as_csv, save
 
 
 class Page(HTMLParser):
@@ -84,9 +82,10 @@ def test_only_formulae_get_an_apostrophe():
 
 
 def test_a_second_run_removes_stale_files_and_no_others(saved, result, tmp_path):
-    write_together(tmp_path, contents(saved) | {"notes.txt": b"mine"})
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "notes.txt").write_text("mine")
     result.save(tmp_path)
-    assert sorted(contents(tmp_path)) == ["notes.txt", "report.html", "scores.csv", "summary.json"]
+    assert set(contents(tmp_path)) ^ set(contents(saved)) == {"notes.txt", *PREDICTION_FILES}
     (tmp_path / "predictions.csv").write_text("mine")
     before = contents(tmp_path)
     result.save(tmp_path)
@@ -100,29 +99,6 @@ def test_a_users_file_is_never_replaced(result, tmp_path, name):
     with pytest.raises(FileExistsError, match=name):
         result.save(tmp_path)
     assert contents(tmp_path) == before
-
-
-@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
-@pytest.mark.parametrize("takes_effect", [False, True])
-@pytest.mark.parametrize(("call", "n_calls"), [("fsync", 2), ("replace", 4)])
-def test_failure_at_any_step_restores_all(
-    tmp_path, monkeypatch, error, takes_effect, call, n_calls
-):
-    write_together(tmp_path, before := {"a": b"old", "stale": b"old", "other": b"mine"})
-    real = getattr(os, call)
-    for step in range(n_calls):
-
-        def failing(*arguments, step=step, calls=count()):  # noqa: B008
-            fails = next(calls) == step
-            if takes_effect or not fails:
-                real(*arguments)
-            if fails:
-                raise error
-
-        monkeypatch.setattr(os, call, failing)
-        with pytest.raises(error):
-            write_together(tmp_path, {"a": b"new", "b": b"new"}, ["stale"])
-        assert contents(tmp_path) == before
 
 
 ROWS = np.arange(60)
