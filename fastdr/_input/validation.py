@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from fastdr._input.values import is_sparse
+from fastdr._linalg.blocks import largest_magnitude
 from fastdr._machine.memory import Array, frozen
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+# float64 holds every integer below this, and only some above.
+_EXACT_INTEGERS = 2.0**53
 
 
 def as_matrix(X: Any, name: str = "X") -> Array:
@@ -25,16 +28,71 @@ def as_matrix(X: Any, name: str = "X") -> Array:
 def _as_floats(X: Any, name: str) -> Array:
     if is_sparse(X):
         raise TypeError(f"{name} is sparse, but this call needs dense data: use {name}.toarray().")
+    X = unmasked(X, name)
     try:
-        values = X.astype(float).filled(np.nan) if hasattr(X, "filled") else np.asarray(X)
+        values = np.asarray(X)
         if values.dtype == object and hasattr(X, "isna"):
             values = np.where(X.isna(), np.nan, values)  # pandas.NA has no float value.
         if values.dtype.kind in "cmM":
             raise TypeError(f"got {values.dtype}")
         single = values.dtype.kind == "f" and values.itemsize == 4
-        return values.astype(np.float32 if single else np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+        floats = values.astype(np.float32 if single else np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be a table of real numbers: {error}") from None
+    check_integers(X, floats, name)
+    return floats
+
+
+def unmasked(X: Any, name: str = "X") -> Any:
+    """A masked array, or a list of masked rows, with NaN for what is masked. Else X itself."""
+    if isinstance(X, (list, tuple)) and any(hasattr(kind, "filled") for kind in set(map(type, X))):
+        X = np.ma.stack(X)
+    if not (isinstance(X, np.ndarray) and hasattr(X, "filled")):
+        return X
+    if not np.ma.is_masked(X):
+        return np.ma.getdata(X)
+    if X.dtype.kind not in "biu":
+        return np.ma.filled(X if X.dtype.kind == "f" else X.astype(object), np.nan)
+    floats = np.ma.filled(X.astype(np.float64), np.nan)
+    check_integers(np.ma.filled(X, 0), floats, name)
+    return floats
+
+
+def check_integers(X: Any, floats: Any, name: str = "X") -> None:
+    """Refuse a table or vector whose integers were rounded on their way into `floats`."""
+    if is_sparse(X):
+        if X.dtype.kind not in "iu":
+            return
+        X = X.tocoo().data
+        floats = X.astype(np.float64)
+    dtype = getattr(X, "dtype", None)
+    if isinstance(dtype, np.dtype) and (dtype.kind not in "iuO" or dtype.itemsize < 8):
+        return
+    if floats.ndim not in (1, 2) or not floats.size:
+        return
+    # A frame that is viewed in place holds nothing but floats.
+    if hasattr(X, "iloc") and np.may_share_memory(floats, _column(X, 0, floats.ndim)):
+        return
+    if largest_magnitude(floats) < _EXACT_INTEGERS:
+        return
+    for j in np.flatnonzero((abs(floats) >= _EXACT_INTEGERS).any(axis=0)).tolist():
+        column = _column(X, j, floats.ndim)
+        for value in () if getattr(getattr(column, "dtype", 0), "kind", 0) == "f" else column:
+            if isinstance(value, Integral) and int(value) != float(value):
+                raise ValueError(
+                    f"{name} holds the integer {value}, which floating-point numbers cannot hold "
+                    "exactly. Subtract an offset from it, or convert to float to accept rounding."
+                )
+
+
+def _column(X: Any, j: int, ndim: int) -> Any:
+    if ndim == 1:
+        return X
+    if isinstance(X, (list, tuple)):
+        return [getattr(row, "iloc", row)[j] for row in X]
+    if hasattr(X, "iloc"):
+        return X.iloc[:, j]
+    return X.to_series(j) if hasattr(X, "to_series") else np.asarray(X)[:, j]  # polars
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
@@ -50,6 +108,7 @@ def check_choice(value: Any, name: str, choices: Any) -> None:
 
 def label_codes(labels: Any, n_rows: int, name: str = "y") -> tuple[Array, Array]:
     """The sorted distinct labels, and each row's position among them."""
+    labels = unmasked(labels)
     values = np.asarray(labels)
     if values.dtype.kind in "US" and not isinstance(labels, np.ndarray):
         given = np.asarray(labels, dtype=object)  # NumPy would spell a NaN among strings "nan".

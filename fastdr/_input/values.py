@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._linalg.blocks import largest_magnitude
+from fastdr._linalg.structure import check_structure as check_structure
 
 
 def is_sparse(X: Any) -> bool:
@@ -25,20 +26,3 @@ def check_finite(X: Any, name: str = "X", *, allow_nan: bool = False) -> float:
     if math.isinf(largest):
         raise ValueError(f"Input {name} contains infinity.")
     return largest
-
-
-def check_structure(matrix: Any, name: str) -> None:
-    """Refuse a CSR or CSC matrix whose index arrays point outside it: SciPy does not check."""
-    starts, indices = matrix.indptr, matrix.indices
-    n_lines, length = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
-    if not (
-        starts.shape == (n_lines + 1,)
-        and matrix.data.ndim == indices.ndim == 1
-        and starts.dtype.kind == indices.dtype.kind == "i"
-        and starts[0] == 0
-        and starts[-1] <= min(len(indices), len(matrix.data))
-        and (starts[1:] >= starts[:-1]).all()
-        # Read as unsigned, a negative index is too large.
-        and (not starts[-1] or indices[: starts[-1]].view(f"u{indices.itemsize}").max() < length)
-    ):
-        raise ValueError(f"{name} is a damaged sparse matrix: its indices do not fit its shape.")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._input.values import check_structure
 from fastdr._linalg.dense_products import merged_moments
 from fastdr._linalg.kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
 from fastdr._linalg.kernels.moments import add_stored_moments
+from fastdr._linalg.structure import check_structure
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate, spread
