@@ -15,13 +15,19 @@ from contextvars import ContextVar, copy_context
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from fastdr._machine import blas, cgroup
+from fastdr._machine.tuning import (
+    BALANCED_SECONDS,
+    BALANCED_TILES,
+    BLOCK_SECONDS,
+    BLOCKS_PER_THREAD,
+    INLINE_SECONDS,
+    SCRATCH_BYTES_PER_SECOND,
+    THREAD_SCRATCH_BYTES,
+)
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-# Waking a worker and collecting its result takes about half of this.
-INLINE_SECONDS = 1e-4
-# Ctrl-C lands between blocks.
-BLOCK_SECONDS = 0.05
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _current_job: ContextVar["_Job | None"] = ContextVar("current_job", default=None)
@@ -34,7 +40,8 @@ def thread_limit(n: int) -> Iterator[None]:
     Parameters
     ----------
     n : int
-        The most threads to use. CPU affinity and ``OMP_NUM_THREADS`` may allow fewer.
+        The most threads to use. CPU affinity, a container's CPU quota, ``OMP_NUM_THREADS``
+        and ``threadpoolctl.threadpool_limits`` may allow fewer.
 
     Examples
     --------
@@ -56,17 +63,38 @@ def _allowed_threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # joblib and Dask set this in their workers. OpenMP allows a list, a count per nesting level.
     asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(cores or 1, int(asked)) if asked.isdigit() and int(asked) else cores or 1
+    allowed = min(cores or 1, cgroup.cpu_limit(), blas.threadpool_limit())
+    return math.ceil(min(allowed, int(asked)) if asked.isdecimal() and int(asked) else allowed)
 
 
-def thread_count(seconds: float = math.inf) -> int:
-    """How many threads may share work that would take one of them about `seconds`."""
+def thread_count(seconds: float = math.inf, scratch_bytes: float = 0, data_bytes: float = 0) -> int:
+    """How many threads may share work that would take one of them about `seconds`.
+
+    Each needs `scratch_bytes` of its own, and the input takes `data_bytes`.
+    """
     if seconds < INLINE_SECONDS or _current_job.get() is not None:
         return 1
     allowed = _allowed_threads()
-    # On many cores, wake only as many as the work can keep busy.
-    busy = 1 + seconds / INLINE_SECONDS if INLINE_SECONDS else allowed
-    return int(min(allowed, _limit.get() or allowed, busy))
+    most: float = min(allowed, _limit.get() or allowed)
+    if INLINE_SECONDS:
+        # Threads are woken one after another, so the best count grows as the root of the work.
+        # Their set-up together may add a third to it.
+        set_up = INLINE_SECONDS / 2 + scratch_bytes / SCRATCH_BYTES_PER_SECOND
+        most = min(most, 2 * math.sqrt(seconds / INLINE_SECONDS), max(2, seconds / set_up / 3))
+    return int(min(most, max(2, _fitting(scratch_bytes, data_bytes))))
+
+
+def _share_count(seconds: float, n_threads: int, most: float) -> int:
+    """Into how many shares, up to `most`, to cut the work: one per thread, or several if long.
+
+    A thread that finishes early then takes a share that a slower thread would have had.
+    """
+    each = min(seconds / BALANCED_SECONDS, most) / n_threads if n_threads > 1 else 1
+    return n_threads * int(min(max(1, each), BLOCKS_PER_THREAD))
+
+
+def _fitting(scratch_bytes: float, data_bytes: float) -> float:
+    return (THREAD_SCRATCH_BYTES + data_bytes / 4) / max(scratch_bytes, 1)
 
 
 def map_tasks(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -75,17 +103,24 @@ def map_tasks(function: Callable[[Item], Result], items: Sequence[Item]) -> list
 
 
 def spread(
-    task: Callable[[int, int], Result], size: int, seconds: float, multiple: int = 1
+    task: Callable[[int, int], Result],
+    size: int,
+    seconds: float,
+    multiple: int = 1,
+    *,
+    scratch_bytes: float = 0,
+    data_bytes: float = 0,
 ) -> list[Result]:
     """The results of `task(start, stop)` on blocks that cover `range(size)`, in order.
 
     `seconds` is a rough guess at the whole job's time on one thread. Blocks start at multiples
-    of `multiple`.
+    of `multiple`. The sizes in bytes are those of `thread_count`.
     """
     if seconds < INLINE_SECONDS:
         return [task(0, size)]
-    n_threads = thread_count(seconds)
-    return _run(lambda span: task(*span), _blocks(size, seconds, multiple, n_threads), n_threads)
+    n_threads = thread_count(seconds, scratch_bytes, data_bytes)
+    n_shares = _share_count(seconds, n_threads, size / (multiple * BALANCED_TILES))
+    return _run(lambda span: task(*span), _blocks(size, seconds, multiple, n_shares), n_threads)
 
 
 def accumulate(
@@ -94,17 +129,25 @@ def accumulate(
     size: int,
     seconds: float,
     multiple: int = 1,
+    *,
+    scratch_bytes: float = 0,
+    data_bytes: float = 0,
 ) -> list[Result]:
     """Like `spread`, for `task(state, start, stop)` with one state (sums, scratch) per thread.
 
-    Each state gets a fixed run of blocks, so that sums round the same way on every run.
+    Each state gets a fixed run of blocks, so that sums round the same way on every run. Given a
+    state's size in `scratch_bytes`, there may be several per thread.
     """
     if seconds < INLINE_SECONDS:
         task(only := new_state(), 0, size)
         return [only]
-    n_threads = thread_count(seconds)
-    blocks = _blocks(size, seconds, multiple, n_threads)
-    share = -(-len(blocks) // n_threads)
+    n_states = n_threads = thread_count(seconds, scratch_bytes, data_bytes)
+    if scratch_bytes:
+        # Spare states may add a hundredth to the work.
+        cheap = seconds * SCRATCH_BYTES_PER_SECOND / scratch_bytes / 100
+        n_states = _share_count(seconds, n_threads, min(cheap, _fitting(scratch_bytes, data_bytes)))
+    blocks = _blocks(size, seconds, multiple, n_states)
+    share = -(-len(blocks) // n_states)
 
     def fill(first: int) -> Result:
         state = new_state()
@@ -114,8 +157,8 @@ def accumulate(
     return _run(fill, range(0, len(blocks), share), n_threads)
 
 
-def _blocks(size: int, seconds: float, multiple: int, n_threads: int) -> list[tuple[int, int]]:
-    count = n_threads * (1 + int(seconds / (n_threads * BLOCK_SECONDS)))
+def _blocks(size: int, seconds: float, multiple: int, n_shares: int) -> list[tuple[int, int]]:
+    count = n_shares * (1 + int(seconds / (n_shares * BLOCK_SECONDS)))
     step = max(1, -(-size // (count * multiple))) * multiple
     return [(start, min(start + step, size)) for start in range(0, max(size, 1), step)]
 
@@ -159,12 +202,13 @@ class _Job:
 
     def _help(self, ticket: threading.Lock) -> None:
         if ticket.acquire(blocking=False):
-            self._work()
+            self._work(blas.limit_worker)
             ticket.release()
 
-    def _work(self) -> None:
+    def _work(self, prepare: Callable[[], None] = lambda: None) -> None:
         _current_job.set(self)
         try:
+            prepare()
             for index in self.unclaimed:
                 if self.error is not None:
                     break
