@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastdr._gain.kernels.best_cut import fill_xlogx
 from fastdr._gain.kernels.column_order import ENTRY
-from fastdr._gain.kernels.mdl import fill_xlogx, score_columns
+from fastdr._gain.kernels.cut_tree import CutTree, fill_tree
+from fastdr._gain.kernels.mdl import PROGRESS, cut_with_tree, score_columns
 from fastdr._gain.sorted_blocks import (
-    SECONDS_PER_CELL,
     Block,
     Buffers,
     Loader,
@@ -18,12 +19,13 @@ from fastdr._gain.sorted_blocks import (
     sparse_loaders,
     tally_slots,
 )
+from fastdr._gain.tuning import CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS, GAIN_SECONDS_PER_VALUE
 from fastdr._linalg.sparse_products import checked_sparse
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import accumulate, map_tasks, thread_count, thread_limit
 
 # Labels, weights and logarithms, which threads share, and one thread's scratch for a column.
-_SHARED_BYTES_PER_ROW, _THREAD_BYTES_PER_ROW = 24, 52
+_SHARED_BYTES_PER_ROW, _THREAD_BYTES_PER_ROW = 24, 72
 # Threads' scratch may take this much beyond a quarter of the input's size.
 _SPARE_BYTES = 1 << 26
 # Rounding moves the separation of a shifted or rescaled column by far less than this.
@@ -122,7 +124,7 @@ class SortedColumns:
 
 def _score(
     loaders: Sequence[Loader],
-    n_cells: int,
+    n_values: int,
     class_sizes: Array,
     categorical: Array,
     with_separations: bool,
@@ -142,7 +144,7 @@ def _score(
                 kept = cuts if with_cuts else cuts[:0]
                 found.append((where, gains, separations, n_cuts * with_cuts, kept.copy()))
 
-    accumulate(score, Buffers, len(loaders), n_cells * SECONDS_PER_CELL)
+    accumulate(score, Buffers, len(loaders), n_values * GAIN_SECONDS_PER_VALUE)
     where, gains, separations, n_cuts, cuts = map(np.concatenate, zip(*found, strict=True))
     place = np.empty_like(where)
     place[where] = np.arange(len(where))
@@ -158,16 +160,45 @@ def _score_block(
     with_separations: bool,
 ) -> tuple[Array, Array, Array, Array]:
     (count, length), n_classes = block.columns.shape, len(class_sizes)
-    scratch = (
+    scratch = gain_scratch(length, n_classes, count, buffers)
+    entries, cuts, progress = scratch[:3]
+    separations = np.zeros(count if with_separations else 0)
+    results = np.empty(count), separations, np.empty(count, np.int64)
+    # Numba finds the type of a plain tuple far sooner than that of a named one.
+    while not score_columns((*block,), categorical, class_sizes, xlogx, scratch, results):
+        tree = _cut_tree(entries[: progress["size"][0]], n_classes)
+        while not cut_with_tree(xlogx, scratch, tree):
+            pass  # Ctrl-C lands here.
+    return *results, cuts[: progress["last_cut"][0]]
+
+
+def gain_scratch(
+    length: int, n_classes: int, n_columns: int = 1, buffers: Buffers | None = None
+) -> tuple[Array, ...]:
+    """What one thread needs to score columns of this length. It opens with room for entries."""
+    buffers = buffers or Buffers()
+    return (
         buffers.empty("entries", ENTRY, length + 1),  # An entry is written, then kept or not.
-        buffers.empty("disorders", np.float64, length),
+        buffers.empty("cuts", np.float64, n_columns * length),
+        np.zeros(1, PROGRESS),
+        buffers.empty("floats", np.float64, length),
         buffers.empty("integers", np.uint32, max(length, tally_slots(length, n_classes))),
         np.empty((4, n_classes), np.uint32),
         np.empty(n_classes),
     )
-    gains, separations = np.empty(count), np.zeros(count if with_separations else 0)
-    n_cuts, cuts = np.empty(count, np.int64), buffers.empty("cuts", np.float64, count * length)
-    results = (gains, separations, n_cuts, cuts)
-    # Numba finds the type of a plain tuple far sooner than that of a named one.
-    end = score_columns((*block,), categorical, class_sizes, xlogx, scratch, results)
-    return gains, separations, n_cuts, cuts[:end]
+
+
+def _cut_tree(entries: Array, n_classes: int) -> CutTree:
+    smallest_leaf = max(CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS * n_classes)
+    height = (len(entries) // (2 * smallest_leaf)).bit_length()
+    n_leaves = 1 << height
+    tree = CutTree(
+        leaf_size=-(-len(entries) // n_leaves),
+        totals=np.zeros((n_leaves + 1, n_classes + 2), np.int64),
+        strays=np.zeros((2 * n_leaves, n_classes, 2)),
+        ends=np.empty((2, n_classes + 2), np.int64),
+        nodes=np.empty((height + 1, 2), np.int64),
+        bounds=np.empty(height + 1),
+    )
+    fill_tree(entries, tree)
+    return tree

@@ -8,26 +8,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._gain.kernels.column_order import ROW, TILE, pack_keys, transpose
+from fastdr._gain.kernels.column_order import ROW, TILE, count_levels, pack_keys, transpose
+from fastdr._gain.kernels.radix_sort import radix_sort
+from fastdr._gain.tuning import (
+    GAIN_BLOCK_VALUES,
+    GAIN_MOST_SPARSE_SLABS,
+    GAIN_MOST_TALLY_SLOTS,
+    GAIN_SECONDS_PER_VALUE,
+    GAIN_SLAB_BYTES,
+    GAIN_SLAB_COLUMNS,
+    GAIN_SLAB_STEP_ROWS,
+    NETWORK_SORT_ROWS,
+    RADIX_DIGIT_BITS,
+    RADIX_SHORT_RUN,
+)
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import thread_count
 
-SECONDS_PER_CELL = 4e-9
-# Smaller blocks fit the level 2 cache better, but leave threads waiting for the GIL between them.
-_BLOCK_CELLS = 100_000
-# A tall table gives up its columns in slabs this wide, to use whole cache lines, and in steps of
-# so many rows that those lines stay in the cache until they are used up.
-_SLAB_COLUMNS, _STEP_ROWS = 24, 512
-# A thread's slab takes at most this, and all threads' slabs this plus an eighth of the table.
-_SLAB_BYTES = 1 << 24
-# Each slab of a CSR matrix costs a pass over all its indices.
-_MOST_SPARSE_SLABS = 16
-# A tally with more slots than this, or than two a row, costs more than the sort that it saves.
-_MOST_TALLY_SLOTS = 1 << 16
-
 
 class Block(NamedTuple):
-    """See `pack_keys`. `rows` has labels and weights, once for all columns or once for each."""
+    """Columns, one to a row, ready for `tally` if they have `levels` and else for `unpack`.
+
+    The latter have a row of `keys` each, in turn. `rows` has labels and weights, once for all
+    columns or once for each.
+    """
 
     columns: Array
     keys: Array
@@ -66,15 +70,15 @@ def labelled_rows(codes: Array, weights: Array | int) -> Array:
 
 
 def tally_slots(n_rows: int, n_classes: int) -> int:
-    return max(min(2 * n_rows, _MOST_TALLY_SLOTS), n_classes)
+    return max(min(2 * n_rows, GAIN_MOST_TALLY_SLOTS), n_classes)
 
 
 def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
     n_rows, n_columns = X.shape
-    per_block = per_slab = max(1, _BLOCK_CELLS // n_rows)
+    per_block = per_slab = max(1, GAIN_BLOCK_VALUES // n_rows)
     if abs(X.strides[0]) > X.itemsize:
-        room = min(_SLAB_BYTES, (_SLAB_BYTES + X.nbytes // 8) // thread_count())
-        per_slab = max(per_block, min(_SLAB_COLUMNS, room // (8 * n_rows)))
+        room = min(GAIN_SLAB_BYTES, (GAIN_SLAB_BYTES + X.nbytes // 8) // thread_count())
+        per_slab = max(per_block, min(GAIN_SLAB_COLUMNS, room // (8 * n_rows)))
     per_slab = _even_width(X, n_columns / per_slab)
 
     def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
@@ -82,14 +86,14 @@ def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
         for first in range(0, len(slab), per_block):
             columns = slab[first : first + per_block]
             where = np.arange(start + first, start + first + len(columns))
-            yield where, _sorted(columns, rows, n_classes, buffers)
+            yield where, sorted_block(columns, rows, n_classes, buffers)
 
     return [partial(load, start) for start in range(0, n_columns, per_slab)]
 
 
 def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
     """For CSR or CSC without duplicates. Columns of like length share a block, to save padding."""
-    n_slabs = min(_MOST_SPARSE_SLABS, 1 + X.data.nbytes // _SLAB_BYTES)
+    n_slabs = min(GAIN_MOST_SPARSE_SLABS, 1 + X.data.nbytes // GAIN_SLAB_BYTES)
     per_slab, n_classes = _even_width(X, n_slabs), len(class_sizes)
 
     def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
@@ -97,17 +101,17 @@ def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
         lengths = np.diff(slab.indptr)
         waiting = np.argsort(-lengths)
         while len(waiting):
-            count = max(1, _BLOCK_CELLS // (int(lengths[waiting[0]]) + n_classes))
+            count = max(1, GAIN_BLOCK_VALUES // (int(lengths[waiting[0]]) + n_classes))
             chosen, waiting = waiting[:count], waiting[count:]
             columns, rows = _padded(slab[:, chosen], codes, class_sizes)
-            yield start + chosen, _sorted(columns, rows, n_classes, buffers)
+            yield start + chosen, sorted_block(columns, rows, n_classes, buffers)
 
     return [partial(load, start) for start in range(0, X.shape[1], per_slab)]
 
 
 def _even_width(X: Any, n_slabs: float) -> int:
     """The width that makes at least this many slabs, and lets the threads finish together."""
-    n_threads = thread_count(X.size * SECONDS_PER_CELL)
+    n_threads = thread_count(X.size * GAIN_SECONDS_PER_VALUE)
     return math.ceil(X.shape[1] / (n_threads * math.ceil(n_slabs / n_threads)))
 
 
@@ -121,7 +125,7 @@ def _transposed(X: Array, first: int, count: int, buffers: Buffers) -> Array:
         transpose(frozen(X), first, columns)
         return columns[:count]
     columns = buffers.empty("columns", np.float64, count, len(X))
-    step = max(_STEP_ROWS, _SLAB_COLUMNS * _STEP_ROWS // count)
+    step = max(GAIN_SLAB_STEP_ROWS, GAIN_SLAB_COLUMNS * GAIN_SLAB_STEP_ROWS // count)
     for start in range(0, len(X), step):
         columns[:, start : start + step] = part[:, start : start + step]
     return columns
@@ -143,13 +147,24 @@ def _padded(X: Any, codes: Array, class_sizes: Array) -> tuple[Array, Array]:
     return columns, rows
 
 
-def _sorted(columns: Array, rows: Array, n_classes: int, buffers: Buffers) -> Block:
+def sorted_block(columns: Array, rows: Array, n_classes: int | None, buffers: Buffers) -> Block:
+    """Without `n_classes`, every column is sorted and none is tallied."""
     columns, n_rows = frozen(columns), columns.shape[1]
     row_mask = (1 << n_rows.bit_length()) - 1
-    keys, levels = buffers.empty("keys", np.int64, *columns.shape), np.empty(len(columns), np.int64)
-    most_levels = tally_slots(n_rows, n_classes) // n_classes
-    n_packed = pack_keys(columns, most_levels, row_mask, keys, levels)
-    if n_packed < 0:
+    keys, levels = buffers.empty("keys", np.int64, *columns.shape), np.zeros(len(columns), np.int64)
+    if n_classes:
+        count_levels(columns, tally_slots(n_rows, n_classes) // n_classes, levels)
+    if n_rows <= NETWORK_SORT_ROWS:
+        n_sorted = pack_keys(columns, levels, row_mask, keys)
+        keys[:n_sorted].sort()
+    else:
+        scratch = (
+            buffers.empty("floats", np.float64, n_rows),
+            buffers.empty("spare keys", np.int64, n_rows),
+            np.empty(1 << RADIX_DIGIT_BITS, np.uint32),
+            np.empty(2 * (n_rows // RADIX_SHORT_RUN), np.int64),
+        )
+        n_sorted = radix_sort(columns, levels, row_mask, keys, scratch)
+    if n_sorted < 0:
         raise ValueError("Input X contains infinity.")
-    keys[:n_packed].sort()
     return Block(columns, keys, levels, row_mask, rows)

@@ -6,12 +6,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 
 import fastdr
 from fastdr._gain import sorted_blocks
+from fastdr._gain.kernels.best_cut import fill_xlogx
+from fastdr._gain.kernels.mdl import column_gain
+from fastdr._gain.scores import gain_scratch
 
 # Round the vector widths, and the powers of two at which a key gives up another bit.
 ROW_COUNTS = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 100, 129, 513]
@@ -43,12 +47,12 @@ def test_gains_and_cuts_follow_the_plain_rule(n_rows, n_classes, plain):
         sparse.coo_array,
     ],
 )
-@pytest.mark.parametrize(("n_threads", "block_cells"), [(1, 1), (2, 2500), (5, 1 << 17)])
-def test_same_bits_in_any_form(form, n_threads, block_cells, plain, threads, monkeypatch):
+@pytest.mark.parametrize(("n_threads", "block_values"), [(1, 1), (2, 2500), (5, 1 << 17)])
+def test_same_bits_in_any_form(form, n_threads, block_values, plain, threads, monkeypatch):
     X, y = plain.table(0, 600, 3)
     expected = fastdr.InfoGainSelector().fit(X, y), fastdr.MDLDiscretizer().fit(X, y)
     threads(n_threads)
-    monkeypatch.setattr(sorted_blocks, "_BLOCK_CELLS", block_cells)
+    monkeypatch.setattr(sorted_blocks, "GAIN_BLOCK_VALUES", block_values)
     assert_array_equal(fastdr.info_gain(form(X), y), expected[0].scores_)
     assert_array_equal(fastdr.InfoGainSelector().fit(form(X), y).ranking_, expected[0].ranking_)
     np.testing.assert_equal(
@@ -165,3 +169,13 @@ def test_imports_no_heavy_library():
         "assert not {'sklearn', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_one_column_of_entries_scores_as_in_a_block(plain):
+    X, y = plain.table(0, 60, 3)
+    X, scratch, xlogx = X[:, ~np.isnan(X).any(axis=0)], gain_scratch(60, 3), np.empty(61)
+    fill_xlogx(xlogx)
+    score, entries = njit(lambda *arguments: column_gain(*arguments)), scratch[0][:60]
+    for x, expected in zip(X.T, fastdr.info_gain(X, y), strict=True):
+        entries["value"], entries["label"], entries["weight"] = np.sort(x), y[x.argsort()], 1
+        assert score(entries, 60, np.bincount(y).astype(np.uint32), xlogx, scratch) == expected

@@ -39,10 +39,10 @@ def test_rescaled_copies_of_a_column_keep_their_order(seed):
     assert_array_equal(fastdr.InfoGainSelector().fit(X, np.arange(55) % 3).ranking_, range(50))
 
 
-@pytest.mark.parametrize(("n_threads", "block_cells"), [(1, 1 << 17), (3, 100)])
-def test_sorting_once_equals_refitting(n_threads, block_cells, plain, threads, monkeypatch):
+@pytest.mark.parametrize(("n_threads", "block_values"), [(1, 1 << 17), (3, 100)])
+def test_sorting_once_equals_refitting(n_threads, block_values, plain, threads, monkeypatch):
     threads(n_threads)
-    monkeypatch.setattr(sorted_blocks, "_BLOCK_CELLS", block_cells)
+    monkeypatch.setattr(sorted_blocks, "GAIN_BLOCK_VALUES", block_values)
     rng, (X, y) = np.random.default_rng(0), plain.table(1, 70, 4)
     columns = SortedColumns(X, 4)
     trains = [rng.permutation(70)[:50], np.flatnonzero(y != 2), rng.integers(70, size=200)]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._gain.tuning import GAIN_PREFETCH_ROWS
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
@@ -19,8 +20,6 @@ ENTRY = np.dtype([("value", np.float64), *ROW.descr], align=True)
 TILE = VECTOR_BYTES // 8
 # A counter that began at a literal 0 would make Numba compile each function given it twice.
 ZERO: Any = np.int64(0)
-# Far enough to hide main memory, and to spare short columns the cost of asking.
-_PREFETCH_AHEAD = 128
 _ALL_BUT_SIGN = (1 << 63) - 1
 
 
@@ -38,15 +37,12 @@ def transpose(X: Array, first: int, columns: Array) -> None:
 
 
 @kernel
-def pack_keys(columns: Array, most_levels: int, row_mask: int, keys: Array, levels: Array) -> int:
-    """Prepare each column for `tally` or else for `unpack`, and count those of the second kind.
+def count_levels(columns: Array, most_levels: int, levels: Array) -> None:
+    """Find the columns of whole numbers from 0 to below `most_levels`, which need no sort.
 
-    A column of whole numbers from 0 to below `most_levels` needs no sort: `levels` gets its top
-    value plus 1. Any other gets 0 there and the next row of `keys`: integers that order as its
-    values do, with the row number in the bits of `row_mask`, since NumPy sorts integers several
-    times faster than it finds their order. On meeting infinity, gives up and returns -1.
+    For those, `levels` gets the top value plus 1, and for any other column 0.
     """
-    n_rows, width, n_packed = columns.shape[1], vec.lanes(columns, 1), 0
+    n_rows, width = columns.shape[1], vec.lanes(columns, 1)
     for j in range(len(columns)):
         top, whole = vec.zeros(columns, width, 1), True
         for at in range(0, n_rows, width):
@@ -56,15 +52,28 @@ def pack_keys(columns: Array, most_levels: int, row_mask: int, keys: Array, leve
                 whole = False
                 break
         levels[j] = vec.largest(top) + 1 if whole else 0
-        if not whole:
-            finite = True
-            for row in range(n_rows):
-                finite &= abs(columns[j, row]) != np.inf
-                pattern = np.float64(columns[j, row]).view(np.int64)
-                keys[n_packed, row] = (pattern ^ (pattern >> 63 & _ALL_BUT_SIGN)) & ~row_mask | row
-            if not finite:
-                return -1
-            n_packed += 1
+
+
+@kernel
+def pack_keys(columns: Array, levels: Array, row_mask: int, keys: Array) -> int:
+    """Give the next row of `keys` to each column with no `levels`, and count them.
+
+    Keys are integers that order as the values do, with the row number in the bits of `row_mask`:
+    NumPy sorts integers several times faster than it finds their order. On meeting infinity, gives
+    up and returns -1.
+    """
+    n_packed = 0
+    for j in range(len(columns)):
+        if levels[j]:
+            continue
+        finite = True
+        for row in range(columns.shape[1]):
+            finite &= abs(columns[j, row]) != np.inf
+            pattern = np.float64(columns[j, row]).view(np.int64)
+            keys[n_packed, row] = (pattern ^ (pattern >> 63 & _ALL_BUT_SIGN)) & ~row_mask | row
+        if not finite:
+            return -1
+        n_packed += 1
     return n_packed
 
 
@@ -92,44 +101,26 @@ def unpack(
 ) -> int:
     """Fill `entries` from a column's sorted keys, and return how many there are.
 
-    The weight of each row without a value is taken off its class in `observed`.
+    The weight of each row without a value is taken off its class in `observed`. Keys hold only a
+    value's leading bits, so the few close values that are out of order are inserted in place.
     """
-    size, previous, in_order = ZERO, -np.inf, True
+    size, previous = ZERO, -np.inf
     for i in range(len(keys)):
-        if i + _PREFETCH_AHEAD < len(keys):
-            vec.prefetch(column, keys[i + _PREFETCH_AHEAD] & row_mask)
-            vec.prefetch(rows, keys[i + _PREFETCH_AHEAD] & row_mask)
+        if i + GAIN_PREFETCH_ROWS < len(keys):
+            vec.prefetch(column, keys[i + GAIN_PREFETCH_ROWS] & row_mask)
+            vec.prefetch(rows, keys[i + GAIN_PREFETCH_ROWS] & row_mask)
         row = np.uint64(keys[i] & row_mask)
-        value, label, weight = column[row], rows[row].label, rows[row].weight
-        if not value >= previous:
-            if value != value:
-                observed[label] -= weight
-                continue
-            in_order = False
-        entry, previous = entries[np.uint64(size)], value
+        value, label, weight, place = column[row], rows[row].label, rows[row].weight, size
+        if value >= previous:
+            previous = value
+        elif value != value:
+            observed[label] -= weight
+            continue
+        else:
+            while weight and place and entries[place - 1].value > value:
+                entries[place] = entries[place - 1]
+                place -= 1
+        entry = entries[np.uint64(place)]
         entry.value, entry.label, entry.weight = value, label, weight
         size += weight > 0
-    if not in_order:
-        _sort_close_values(entries, size, row_mask)
     return size
-
-
-@inline
-def _sort_close_values(entries: Array, size: int, row_mask: int) -> None:
-    """Shell-sort each run of values that differ only in the bits that the row number replaced."""
-    start, shared = 0, ZERO
-    for stop in range(size + 1):
-        leading = np.float64(entries[stop].value).view(np.int64) & ~row_mask
-        if leading == shared and stop < size:
-            continue
-        gap = stop - start
-        while gap > 1:
-            gap = gap // 3 | 1
-            for i in range(start + gap, stop):
-                while i - gap >= start and entries[i].value < entries[i - gap].value:
-                    a, b = entries[i], entries[i - gap]
-                    a.value, b.value = b.value, a.value
-                    a.label, b.label = b.label, a.label
-                    a.weight, b.weight = b.weight, a.weight
-                    i -= gap
-        start, shared = stop, leading

@@ -1,33 +1,46 @@
-"""Fayyad and Irani's discretisation, and the information gain after it, as WEKA computes them.
-
-`xlogx[c]` is c ln c. The "disorder" of a group of entries is its class entropy in nats times its
-weight: xlogx of the weight, less xlogx of each class's weight.
-"""
+"""Fayyad and Irani's discretisation, and the information gain after it, as WEKA computes them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from fastdr._gain.kernels.column_order import ZERO, tally, unpack
+from fastdr._gain.kernels.best_cut import (
+    LN2,
+    Work,
+    best_scanned,
+    clear,
+    copy,
+    scan,
+    scan_error,
+    total_entropy,
+)
+from fastdr._gain.kernels.column_order import tally, unpack
+from fastdr._gain.kernels.cut_tree import CutTree, search, weigh
+from fastdr._gain.kernels.separation import separation
+from fastdr._gain.tuning import CUT_ENTRIES_PER_CALL, CUT_SCANS_BEFORE_TREE
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
-_LN2, _LN3 = math.log(2), math.log(3)
+_LN3, _NO_LIMIT = math.log(3), 1 << 62
 # ln(3^k - 2) - ln(3^k) for k classes, while it is above rounding. 3^k itself would overflow.
 _LESS_TWO = np.array([math.log1p(-2 / 3**k) if k else 0.0 for k in range(40)])
-# Each entry moves a running disorder by a few roundings of numbers no larger than xlogx[weight].
-_DRIFT_PER_ENTRY = 16 * float(np.finfo(np.float64).eps)
 
-# A disorder per entry, a stack of segment ends, and three sets of class weights.
-Work = tuple[Array, Array, Array, Array, Array]
-
-
-@kernel
-def fill_xlogx(xlogx: Array) -> None:
-    """NumPy's own logarithm rounds differently from one CPU to the next."""
-    xlogx[0] = 0.0
-    for count in range(1, len(xlogx)):
-        xlogx[count] = count * math.log(count)
+# Where the work on a block stands, so that a kernel can return and go on later. It starts as zeros.
+PROGRESS = np.dtype(
+    [
+        ("column", np.int64),
+        ("n_unpacked", np.int64),  # The rows of keys that are used up.
+        ("first_cut", np.int64),  # Where this column's cuts begin, and where they end so far.
+        ("last_cut", np.int64),
+        ("size", np.int64),  # This column's number of entries.
+        ("start", np.int64),  # The segment in hand, and how many wait above it.
+        ("stop", np.int64),
+        ("depth", np.int64),
+        ("removed", np.float64),  # The total entropy that the cuts so far remove.
+        ("is_paused", np.int64),
+    ]
+)
 
 
 @kernel
@@ -36,188 +49,185 @@ def score_columns(
     categorical: Array,
     class_sizes: Array,
     xlogx: Array,
-    scratch: tuple[Array, Array, Array, Array, Array],
-    results: tuple[Array, Array, Array, Array],
-) -> int:
+    scratch: tuple[Array, ...],
+    results: tuple[Array, Array, Array],
+) -> bool:
     """Fill in each column's gain, its number of cuts and, if there is room, its separation.
 
-    Cuts are stored one column after another, and their number is returned.
+    `scratch` comes from `gain_scratch`, and gets the cuts one column after another. Returns False
+    at a column that needs too many scans: `cut_with_tree` must then finish cutting it, before this
+    is called again.
     """
     columns, keys, levels, row_mask, rows = block
-    entries, disorders, integers, counts, sums = scratch
-    gains, separations, n_cuts, cuts = results
-    observed, segment, below, best_below = counts[0], counts[1], counts[2], counts[3]
-    n_unpacked, first, total = ZERO, ZERO, len(xlogx) - 1
-    for j in range(len(columns)):
-        column, own_rows = columns[j], rows[j if len(rows) > 1 else 0]
-        _copy(class_sizes, observed)
-        if levels[j]:
-            size = tally(column, own_rows, levels[j], len(class_sizes), integers, entries)
-        else:
-            size = unpack(column, own_rows, keys[n_unpacked], row_mask, entries, observed)
-            n_unpacked += 1
-        if categorical[j]:
-            last, removed = _cut_everywhere(entries, size, cuts, first), np.nan
-        else:
-            _copy(observed, segment)
-            work = (disorders, integers, segment, below, best_below)
-            last, removed = _cut(entries, size, xlogx, work, cuts, first)
-        if last > first and (removed != removed or _disorder(observed, xlogx)[1] < total):
-            removed = _recount(entries, size, cuts[first:last], class_sizes, observed, xlogx, below)
-        gains[j] = removed / (total * _LN2) if removed > 0 else 0.0
+    entries, cuts, progress, _, integers, counts, sums = scratch
+    gains, separations, n_cuts = results
+    work, observed, state, total = _work(scratch), counts[0], progress[0], len(xlogx) - 1
+    for j in range(state.column, len(columns)):
+        if not state.is_paused:
+            column, own_rows = columns[j], rows[j if len(rows) > 1 else 0]
+            copy(class_sizes, observed)
+            if levels[j]:
+                size = tally(column, own_rows, levels[j], len(class_sizes), integers, entries)
+            else:
+                size = unpack(column, own_rows, keys[state.n_unpacked], row_mask, entries, observed)
+                state.n_unpacked += 1
+            _begin(state, size, observed, work)
+            budget = min(CUT_SCANS_BEFORE_TREE * max(size, 4096), CUT_ENTRIES_PER_CALL)
+            if categorical[j]:
+                _cut_everywhere(entries, cuts, state)
+            elif not _cut(entries, xlogx, work, cuts, state, budget, None):
+                state.column, state.is_paused = j, True
+                return False
+        own = cuts[state.first_cut : state.last_cut]
+        gains[j] = _gain(entries, own, state, class_sizes, observed, xlogx, work[3])
         if len(separations) and not categorical[j]:
-            separations[j] = _separation(entries, size, observed, sums, total)
-        n_cuts[j] = 0 if categorical[j] else last - first
-        first += n_cuts[j]
-    return first
+            separations[j] = separation(entries, state.size, observed, sums, total)
+        n_cuts[j] = 0 if categorical[j] else len(own)
+        state.first_cut += n_cuts[j]
+        state.last_cut, state.is_paused = state.first_cut, False
+    return True
+
+
+@kernel
+def cut_with_tree(xlogx: Array, scratch: tuple[Array, ...], tree: CutTree) -> bool:
+    """Go on cutting the column at which `score_columns` paused. Returns whether that is done."""
+    entries, cuts, state = scratch[0], scratch[1], scratch[2][0]
+    budget = CUT_ENTRIES_PER_CALL
+    return _cut(entries[: state.size], xlogx, _work(scratch), cuts, state, budget, tree)
 
 
 @inline
-def _copy(source: Array, target: Array) -> None:
-    for label in range(len(source)):
-        target[label] = source[label]
+def column_gain(
+    entries: Array, size: int, class_sizes: Array, xlogx: Array, scratch: tuple[Array, ...]
+) -> float:
+    """The gain of one short numeric column without missing values, for other kernels to call."""
+    cuts, state, work = scratch[1], scratch[2][0], _work(scratch)
+    state.last_cut = 0
+    _begin(state, size, class_sizes, work)
+    _cut(entries, xlogx, work, cuts, state, np.int64(_NO_LIMIT), None)
+    return _gain(entries, cuts[: state.last_cut], state, class_sizes, class_sizes, xlogx, work[3])
 
 
 @inline
-def _disorder(counts: Array, xlogx: Array) -> tuple[float, int, int]:
-    """The disorder of these class weights, their sum, and the number of classes present."""
-    terms, weight, n_present = 0.0, 0, 0
-    for count in counts:
-        terms += xlogx[count]
-        weight += count
-        n_present += count > 0
-    return xlogx[weight] - terms, weight, n_present
+def _work(scratch: tuple[Array, ...]) -> Work:
+    _, _, _, entropies, integers, counts, _ = scratch
+    return entropies, integers, counts[1], counts[2], counts[3]
 
 
 @inline
-def _cut_everywhere(entries: Array, size: int, cuts: Array, at: int) -> int:
-    for i in range(1, size):
+def _begin(state: Any, size: int, observed: Array, work: Work) -> None:
+    state.size, state.start, state.stop, state.removed = size, 0, size, 0.0
+    copy(observed, work[2])
+
+
+@inline
+def _gain(
+    entries: Array,
+    cuts: Array,
+    state: Any,
+    class_sizes: Array,
+    observed: Array,
+    xlogx: Array,
+    spare: Array,
+) -> float:
+    removed, total = state.removed, len(xlogx) - 1
+    if len(cuts) and (removed != removed or total_entropy(observed, xlogx)[1] < total):
+        removed = _recount(entries, state.size, cuts, class_sizes, observed, xlogx, spare)
+    return removed / (total * LN2) if removed > 0 else 0.0
+
+
+@inline
+def _cut_everywhere(entries: Array, cuts: Array, state: Any) -> None:
+    at = state.last_cut
+    for i in range(1, state.size):
         cuts[at] = entries[i - 1].value
         at += entries[i - 1].value < entries[i].value
-    return at
+    state.last_cut, state.removed = at, np.nan
 
 
 @inline
 def _cut(
-    entries: Array, size: int, xlogx: Array, work: Work, cuts: Array, at: int
-) -> tuple[int, float]:
-    """Split segments, lowest first, until none may be, and store the cuts from `at` on.
+    entries: Array,
+    xlogx: Array,
+    work: Work,
+    cuts: Array,
+    state: Any,
+    budget: int,
+    tree: CutTree | None,
+) -> bool:
+    """Split segments, lowest first. Returns False if `budget` entries were visited before the end.
 
-    Returns where they end, and the disorder removed. That is NaN if a cut between adjacent doubles
-    rounds up to the higher, since values are binned by the cut and not as they were split.
+    The entropy removed becomes NaN if a cut between adjacent doubles rounds up to the higher, since
+    values are binned by the cut and not as they were split.
     """
     _, stops, segment, _, _ = work
-    start, stop, depth, removed = ZERO, size, 0, 0.0
-    while True:
-        split, drop = _split(entries[start:stop], xlogx, work)
+    while budget > 0:
+        split, removed, n_visited = _split(entries, state.start, state.stop, xlogx, work, tree)
+        budget -= n_visited + len(segment)
         if split:
-            removed += drop
-            stops[depth], stop = stop, start + split
-            depth += 1
+            state.removed += removed
+            stops[state.depth], state.stop = state.stop, split
+            state.depth += 1
             continue
-        if depth == 0:
-            return at, removed
-        low, high = entries[stop - 1].value, entries[stop].value
-        cuts[at] = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
-        removed = removed if cuts[at] < high else np.nan
-        at, depth = at + 1, depth - 1
-        start, stop = stop, int(stops[depth])
-        for label in range(len(segment)):
-            segment[label] = 0
-        for i in range(np.uint64(start), np.uint64(stop)):
-            segment[entries[i].label] += entries[i].weight
+        if state.depth == 0:
+            return True
+        low, high = entries[state.stop - 1].value, entries[state.stop].value
+        cut = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
+        cuts[state.last_cut], state.removed = cut, state.removed if cut < high else np.nan
+        state.last_cut, state.depth = state.last_cut + 1, state.depth - 1
+        state.start, state.stop = state.stop, stops[state.depth]
+        if tree is None:
+            clear(segment)
+            for i in range(np.uint64(state.start), np.uint64(state.stop)):
+                segment[entries[i].label] += entries[i].weight
+        else:
+            weigh(entries, state.start, state.stop, tree, segment)
+    return False
 
 
 @inline
-def _split(entries: Array, xlogx: Array, work: Work) -> tuple[int, float]:
-    """The entries below the best cut and the disorder that it removes, or zeros if it won't pay.
+def _split(
+    entries: Array, start: int, stop: int, xlogx: Array, work: Work, tree: CutTree | None
+) -> tuple[int, float, int]:
+    """The best cut's place (0 if it does not pay), the total entropy it removes, and the work done.
 
     `segment` comes with the entries' class weights, and after a cut holds those of the lower side.
     """
-    disorders, _, segment, below, best_below = work
-    disorder, weight, n_present = _disorder(segment, xlogx)
-    if n_present < 2:
-        return 0, 0.0
-    least, n_gaps = _scan(entries, disorder, weight, segment, xlogx, below, disorders)
-    if n_gaps == 0:
-        return 0, 0.0
-    slack = _DRIFT_PER_ENTRY * (len(entries) + len(segment)) * xlogx[weight]
-    cost = xlogx[n_gaps] / n_gaps + n_present * (_LN3 - disorder / weight)
-    cost += _LESS_TWO[n_present] if n_present < len(_LESS_TWO) else 0.0
-    # Most segments stop here, at a floor on the sides' own cost: one of them has at least the mean
-    # entropy, and so at least exp(entropy) classes.
-    entropy = (least - slack) / weight
-    fewest_classes = 1 + entropy * (1 + entropy * (1 / 2 + entropy * (1 / 6)))
-    if disorder - least + slack < cost + fewest_classes * entropy:
-        return 0, 0.0
+    _, _, segment, below, best_below = work
+    entropy, weight, n_present = total_entropy(segment, xlogx)
+    if n_present < 2 or entries[start].value == entries[stop - 1].value:
+        return 0, 0.0, 0
+    if tree is None:
+        run, n_visited = entries[start:stop], stop - start
+        clear(below)
+        least, n_gaps = scan(run, weight, xlogx, work)
+        error = scan_error(len(run), len(segment), weight, xlogx)
+        # Most segments stop here, at a floor on the sides' own cost: one of them has at least the
+        # mean entropy, and so at least exp(mean) classes.
+        mean = (least - error) / weight
+        floor = mean * (1 + mean * (1 + mean * (1 / 2 + mean * (1 / 6))))
+        if entropy - least + error < _cost(entropy / weight, n_present, n_gaps, xlogx) + floor:
+            return 0, 0.0, n_visited
+        clear(below)
+        split = start + best_scanned(run, least + error, weight, xlogx, work)[1]
+    else:
+        split, n_gaps, n_visited = search(entries, start, stop, weight, xlogx, work, tree)
 
-    split = _best_cut(entries, least + slack, weight, xlogx, work)
+    cost = _cost(entropy / weight, n_present, n_gaps, xlogx)
     for label in range(len(segment)):
         below[label], segment[label] = segment[label] - best_below[label], best_below[label]
     for side in (segment, below):
-        side_disorder, weight, n_present = _disorder(side, xlogx)
-        disorder -= side_disorder
-        cost += n_present * side_disorder / weight
-    return (split, disorder) if disorder > cost else (0, 0.0)
+        side_entropy, weight, n_present = total_entropy(side, xlogx)
+        entropy -= side_entropy
+        cost += n_present * side_entropy / weight
+    return split if entropy > cost else 0, entropy, n_visited
 
 
 @inline
-def _scan(
-    entries: Array,
-    disorder: float,
-    weight: int,
-    segment: Array,
-    xlogx: Array,
-    below: Array,
-    disorders: Array,
-) -> tuple[float, int]:
-    """Store the disorder left by a cut after each entry. Returns the least and the gap count."""
-    for label in range(len(segment)):
-        below[label] = 0
-    terms, least, n_gaps, lower = xlogx[weight] - disorder, np.inf, 0, 0
-    for i in range(len(entries) - 1):
-        label, moved, is_gap = (
-            entries[i].label,
-            entries[i].weight,
-            entries[i].value < entries[i + 1].value,
-        )
-        under = below[label]
-        over = segment[label] - under
-        below[label] = under + moved
-        terms += (xlogx[under + moved] - xlogx[under]) + (xlogx[over - moved] - xlogx[over])
-        lower += moved
-        sides = xlogx[np.uint64(lower)] + xlogx[np.uint64(weight - lower)]
-        disorders[i] = left = sides - terms if is_gap else np.inf
-        least = least if least < left else left
-        n_gaps += is_gap
-    return least, n_gaps
-
-
-@inline
-def _best_cut(entries: Array, bar: float, weight: int, xlogx: Array, work: Work) -> int:
-    """Judge the cuts under `bar` by WEKA's very sums, so that ties fall as they do there."""
-    disorders, _, segment, below, best_below = work
-    for label in range(len(segment)):
-        below[label] = 0
-    least, split, lower, n_counted = np.inf, 0, 0, 0
-    for i in range(len(entries) - 1):
-        if disorders[i] > bar:
-            continue
-        while n_counted <= i:
-            below[entries[n_counted].label] += entries[n_counted].weight
-            lower += entries[n_counted].weight
-            n_counted += 1
-        terms = 0.0
-        for label in range(len(segment)):
-            terms += xlogx[below[label]]
-        terms -= xlogx[lower]
-        for label in range(len(segment)):
-            terms += xlogx[segment[label] - below[label]]
-        entropy = (xlogx[weight - lower] - terms) / (weight * _LN2)
-        if entropy < least:
-            least, split = entropy, n_counted
-            _copy(below, best_below)
-    return split
+def _cost(mean_entropy: float, n_present: int, n_gaps: int, xlogx: Array) -> float:
+    """The description length of a cut in nats, but for the terms of its two sides."""
+    cost = xlogx[n_gaps] / n_gaps + n_present * (_LN3 - mean_entropy)
+    return cost + (_LESS_TWO[n_present] if n_present < len(_LESS_TWO) else 0.0)
 
 
 @inline
@@ -230,12 +240,11 @@ def _recount(
     xlogx: Array,
     in_bin: Array,
 ) -> float:
-    """The disorder that binning removes. Rows with no value are shared out by the bins' weights."""
-    disorder, total, _ = _disorder(class_sizes, xlogx)
-    n_observed, i = _disorder(observed, xlogx)[1], 0
+    """The total entropy that binning removes. Rows with no value are shared among the bins."""
+    entropy, total, _ = total_entropy(class_sizes, xlogx)
+    n_observed, i = total_entropy(observed, xlogx)[1], 0
     for at in range(len(cuts) + 1):
-        for label in range(len(in_bin)):
-            in_bin[label] = 0
+        clear(in_bin)
         top, weight = cuts[at] if at < len(cuts) else np.inf, 0
         while i < size and entries[i].value <= top:
             in_bin[entries[i].label] += entries[i].weight
@@ -246,41 +255,10 @@ def _recount(
         if weight == 0:
             continue
         share = weight * (total / n_observed)
-        bin_disorder = share * math.log(share)
+        bin_entropy = share * math.log(share)
         for label in range(len(in_bin)):
             missing = class_sizes[label] - observed[label]
             share = in_bin[label] + missing * (weight / n_observed)
-            bin_disorder -= share * math.log(share) if missing else xlogx[in_bin[label]]
-        disorder -= bin_disorder
-    return disorder
-
-
-@inline
-def _separation(entries: Array, size: int, observed: Array, sums: Array, scale: int) -> float:
-    """sqrt(F / (F + scale)): it orders as the F statistic does, and its rounding error is even."""
-    if size == 0 or entries[0].value == entries[size - 1].value:
-        return 0.0
-    # Halved and rescaled, so that no difference or square overflows or vanishes.
-    centre = entries[size // 2].value / 2
-    unit = 1 / (entries[size - 1].value / 2 - entries[0].value / 2 + 1e-300)
-    for label in range(len(sums)):
-        sums[label] = 0.0
-    squares, total, weight = 0.0, 0.0, 0
-    for i in range(size):
-        deviation = (entries[i].value / 2 - centre) * unit
-        weighted = deviation * entries[i].weight
-        sums[entries[i].label] += weighted
-        squares += deviation * weighted
-        total += weighted
-        weight += entries[i].weight
-    between, n_present = 0.0, 0
-    for label in range(len(sums)):
-        if observed[label]:
-            offset = sums[label] / observed[label] - total / weight
-            between += observed[label] * offset * offset
-            n_present += 1
-    if n_present < 2 or between == 0:
-        return 0.0
-    within = abs(squares - total * total / weight - between)
-    within = within / (weight - n_present) if weight > n_present else 0.0
-    return math.sqrt(between / (between + within * (n_present - 1) * scale))
+            bin_entropy -= share * math.log(share) if missing else xlogx[in_bin[label]]
+        entropy -= bin_entropy
+    return entropy

@@ -1,0 +1,36 @@
+"""The sizes and costs that information gain and mutual information are tuned by."""
+
+# One thread's time for a value. Measured on Zen 5: 5 ns in short columns, and 7 ns in long ones.
+GAIN_SECONDS_PER_VALUE = 4e-9
+# The values in a block of columns. Smaller blocks fit the level 2 cache better, but leave threads
+# waiting for the GIL between them. Chosen by timing on Zen 5.
+GAIN_BLOCK_VALUES = 100_000
+# A tall table gives up its columns in slabs of three cache lines, and in steps of so many rows
+# that those lines stay in the level 1 cache until they are used up.
+GAIN_SLAB_COLUMNS, GAIN_SLAB_STEP_ROWS = 24, 512
+# A thread's slab takes at most this, and all threads' slabs this plus an eighth of the table.
+# Derived from the memory rule, which allows half the input plus 64 MB.
+GAIN_SLAB_BYTES = 1 << 24
+# Each slab of a CSR matrix costs a pass over all its indices. A rough guess.
+GAIN_MOST_SPARSE_SLABS = 16
+# A tally with more slots than this leaves the level 2 cache, and costs more than a sort.
+GAIN_MOST_TALLY_SLOTS = 1 << 16
+# Rows are fetched this far ahead of their use: a rough guess at what hides main memory.
+GAIN_PREFETCH_ROWS = 128
+
+# NumPy sorts up to this many 64-bit keys by a sorting network, and more by quicksort.
+NETWORK_SORT_ROWS = 256
+# A radix code has this many bits more than the row count, so that few values share one, and is
+# sorted this many bits a pass at most, so that the counters stay in the level 1 cache.
+RADIX_SPARE_BITS, RADIX_DIGIT_BITS = 6, 11
+# Runs of one code that are shorter than twice this may be left to insertion sort. A rough guess.
+RADIX_SHORT_RUN = 12
+
+# A column is scanned whole this many times before a tree takes over. Ordinary columns, whose cuts
+# fall near the middle, need fewer.
+CUT_SCANS_BEFORE_TREE = 12
+# The entries that a kernel visits before it returns, so that Ctrl-C can land: about 0.1 s.
+CUT_ENTRIES_PER_CALL = 1 << 24
+# A leaf of the tree has at least this many entries, and this many for each class, so that scanning
+# it costs about as much as bounding a node.
+CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS = 24, 4
