@@ -1,5 +1,6 @@
 """Fast, exact dimensionality reduction and nearest-neighbour classification."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr._machine.threads import thread_limit as thread_limit
     from fastdr._neighbors.estimators.drop_ins import KNeighborsClassifier as KNeighborsClassifier
     from fastdr._neighbors.estimators.drop_ins import KNeighborsRegressor as KNeighborsRegressor
+    from fastdr._neighbors.estimators.drop_ins import KNeighborsTransformer as KNeighborsTransformer
     from fastdr._neighbors.estimators.drop_ins import NearestNeighbors as NearestNeighbors
     from fastdr._neighbors.functions import knn as knn
     from fastdr._neighbors.functions import pairwise_distances as pairwise_distances
@@ -54,6 +56,7 @@ _HOMES = {
     "NearestNeighbors": "_neighbors.estimators.drop_ins",
     "KNeighborsClassifier": "_neighbors.estimators.drop_ins",
     "KNeighborsRegressor": "_neighbors.estimators.drop_ins",
+    "KNeighborsTransformer": "_neighbors.estimators.drop_ins",
     "accelerate": "_sklearn.accelerate",
     "AchlioptasProjection": "_projection.estimators.achlioptas",
     "SIMPLS": "_pls.estimators.simpls",
@@ -78,8 +81,20 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if not isinstance(value, type):
+        value.__module__ = __name__  # A pickle of `SelectKBest(info_gain)` then uses this name.
     return value
 
 
 def __dir__() -> list[str]:
     return [*_HOMES, *_SUBMODULES]
+
+
+def _blank(name: str) -> Any:
+    """An instance of a public class, as yet without state. Pickles call this: never rename it."""
+    return object.__new__(__getattr__(name))
+
+
+# The first release pickled its functions under these module names.
+for _former in ("", ".info_gain", ".neighbors", ".factors"):
+    sys.modules[f"{__name__}._functions{_former}"] = sys.modules[__name__]

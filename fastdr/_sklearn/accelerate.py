@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
 import fastdr
-from fastdr._sklearn.base import log
+from fastdr._sklearn.drop_in import log
 
 Model = TypeVar("Model")
 
@@ -21,6 +22,7 @@ ORIGINALS = {
     "NearestNeighbors": "sklearn.neighbors",
     "KNeighborsClassifier": "sklearn.neighbors",
     "KNeighborsRegressor": "sklearn.neighbors",
+    "KNeighborsTransformer": "sklearn.neighbors",
 }
 
 
@@ -28,9 +30,10 @@ def accelerate(estimator: Model) -> Model:
     """A copy of a model in which each stage that has a fastdr drop-in is replaced by it.
 
     Stages are found inside scikit-learn's pipelines, feature unions, column transformers, searches
-    (their parameter grids included) and other meta-estimators. Fitted stages stay fitted. Your own
-    subclasses, and whatever they hold, are left as they are. The "fastdr" logger says, at level
-    INFO, what was and was not swapped.
+    (their parameter grids included) and other meta-estimators. They are also found inside
+    subclasses of `Pipeline`, such as imbalanced-learn's. Fitted stages stay fitted. Any other
+    subclass of your own is left as it is, with whatever it holds. The "fastdr" logger says, at
+    level INFO, what was and was not swapped.
 
     Parameters
     ----------
@@ -49,8 +52,8 @@ def accelerate(estimator: Model) -> Model:
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.preprocessing import StandardScaler
     >>> model = fastdr.accelerate(make_pipeline(StandardScaler(), PCA(2)))
-    >>> type(model["pca"])
-    <class 'fastdr.PCA'>
+    >>> type(model["pca"]) is fastdr.PCA
+    True
     """
     if not _is_estimator(estimator):
         raise TypeError(f"accelerate needs an estimator instance, got {estimator!r}.")
@@ -95,6 +98,8 @@ def _children(value: Any) -> list[tuple[str, Any]] | None:
         return [("", item) for item in value]
     if isinstance(value, np.ndarray) and value.dtype == object:
         return [("", item) for item in np.asarray(value).flat]
+    if isinstance(value, Pipeline):
+        return [("steps", value.steps)]
     if _is_sklearns(value) and _was_given_estimators(value):
         return list(vars(value).items())
     return None
@@ -108,7 +113,7 @@ def _was_given_estimators(estimator: Any) -> bool:
 def _swap(stage: Any) -> str:
     """Turn a stage of the copy into its drop-in, in place, so that all references to it follow."""
     kind = type(stage)
-    if kind.__module__ == "fastdr":
+    if kind.__module__.startswith("fastdr."):
         return "is fastdr's already"
     if not _is_sklearns(stage):
         return "was left alone: its class is not scikit-learn's own"
@@ -117,7 +122,5 @@ def _swap(stage: Any) -> str:
         return "was left alone: it has no drop-in"
     stage.__class__ = getattr(fastdr, kind.__name__)
     if "n_features_in_" in vars(stage):
-        stage.backend_ = "fastdr"
-        if hasattr(stage, "_adopt_fit"):
-            stage._adopt_fit()
+        stage.backend_ = stage._adopted_backend()
     return "was swapped"

@@ -3,7 +3,12 @@
 CI runs scikit-learn's own tests on the drop-ins, in the oldest and the newest supported version.
 """
 
+from copy import deepcopy
 from typing import Any
+
+from sklearn import get_config
+
+from fastdr._sklearn.ownership import own_copy
 
 _valid_settings: set[tuple[Any, ...]] = set()
 
@@ -13,6 +18,8 @@ def validate_parameters(estimator: Any) -> None:
 
     That is much of a tiny fit, so plain settings that have passed are remembered.
     """
+    if get_config()["skip_parameter_validation"]:
+        return
     values = [getattr(estimator, name) for name in estimator._parameter_constraints]
     kinds = list(map(type, values))
     plain = set(kinds) <= {bool, int, float, str, type(None)}
@@ -33,7 +40,13 @@ PLS_STATE = {
     "y_scores": "_y_scores",
     "one_dimensional": "_predict_1d",
     "n_outputs": "_n_features_out",
+    "unit_y_weights": "_norm_y_weights",
 }
+
+
+def set_pca_solver(estimator: Any, solver: str) -> None:
+    """Record which solver "auto" stands for on this data. The inherited tags read it."""
+    estimator._fit_svd_solver = solver
 
 
 def set_neighbor_points(estimator: Any, X: Any) -> None:
@@ -45,6 +58,15 @@ def neighbor_points(estimator: Any) -> Any:
     return estimator._fit_X
 
 
+def set_own_neighbor_data(estimator: Any) -> None:
+    """Give a search that scikit-learn has fitted its own copy of the points and targets."""
+    estimator._fit_X = own_copy(estimator._fit_X)
+    # A tree holds its own reference to the points. A user's metric may not be possible to copy.
+    estimator._tree = deepcopy(estimator._tree, {id(estimator.metric): estimator.metric})
+    if hasattr(estimator, "_y"):
+        estimator._y = estimator._y.copy()
+
+
 def set_neighbor_targets(estimator: Any, targets: Any) -> None:
     """A regressor's responses, or a classifier's class codes."""
     estimator._y = targets
@@ -52,6 +74,13 @@ def set_neighbor_targets(estimator: Any, targets: Any) -> None:
 
 def neighbor_targets(estimator: Any) -> Any:
     return estimator._y
+
+
+def inverse_distances(distances: Any) -> Any:
+    """The votes' weights for `weights="distance"`. Neighbours at distance 0 take all the weight."""
+    from sklearn.neighbors._base import _get_weights
+
+    return _get_weights(distances, "distance")
 
 
 def set_output_count(estimator: Any, count: int) -> None:

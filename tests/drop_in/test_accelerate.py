@@ -137,8 +137,31 @@ def test_other_meta_estimators():
 
 def test_what_is_not_ours_to_swap_is_left_alone():
     assert type(fastdr.accelerate(make_pipeline(MyPCA(2)))[0]) is MyPCA
-    assert type(fastdr.accelerate(MyPipeline([("pca", PCA())]))[0]) is PCA
     assert type(fastdr.accelerate(Isomap().fit(X)).nbrs_) is NearestNeighbors
+
+
+def test_subclasses_of_pipeline_are_looked_into():
+    ours = fastdr.accelerate(MyPipeline([("pca", PCA())]))
+    assert type(ours) is MyPipeline and is_ours(ours[0])
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "brute"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"metric": "chebyshev"}, {"metric": "euclidean"}),
+        ({"metric": "euclidean"}, {"metric": "chebyshev"}),
+        ({"p": 3}, {"p": 2}),
+        ({"p": 2}, {"p": 1}),
+        ({"metric_params": {"w": np.arange(1, 9)}}, {"metric_params": None}),
+        ({}, {"n_neighbors": 2, "weights": "distance"}),
+    ],
+)
+def test_parameters_that_were_set_after_fit(before, after, algorithm):
+    original = KNeighborsClassifier(algorithm=algorithm, **before).fit(X, y).set_params(**after)
+    ours = fastdr.accelerate(original)
+    for method in ("predict", "predict_proba", "kneighbors"):
+        assert_allclose(getattr(ours, method)(NEW), getattr(original, method)(NEW))
 
 
 def test_pandas_output_stays_set():

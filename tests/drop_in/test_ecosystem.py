@@ -1,6 +1,10 @@
 """Every estimator in the places where scripts put scikit-learn's."""
 
+import copy
+import inspect
 import pickle
+import subprocess
+import sys
 
 import joblib
 import numpy as np
@@ -8,9 +12,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import config_context, neighbors
 from sklearn.base import clone
+from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import get_tags
 
 import fastdr
 from tests.drop_in.estimators import NAMES, make
@@ -22,16 +30,18 @@ FRAMES = {
     "pandas": lambda values, columns=COLUMNS: pd.DataFrame(values, columns=columns),
     "polars": lambda values, columns=COLUMNS: pl.DataFrame(values, columns, orient="row"),
 }
-TRANSFORMERS = [name for name in NAMES if hasattr(make(name), "transform")]
+# These two give neighbours, which are neither features nor predictions.
+SEARCHES = ["NearestNeighbors", "KNeighborsTransformer"]
+SEARCHABLE = [name for name in NAMES if name not in SEARCHES]
+TRANSFORMERS = [name for name in SEARCHABLE if hasattr(make(name), "transform")]
 # As in scikit-learn, its fit_transform returns the scores of both X and y.
 MIDDLE_STEPS = [name for name in TRANSFORMERS if name != "PLSRegression"]
-# NearestNeighbors has nothing to score.
-SEARCHABLE = [name for name in NAMES if name != "NearestNeighbors"]
 
 
 def answer(model, data):
     method = next(name for name in ("transform", "predict", "kneighbors") if hasattr(model, name))
-    return np.asarray(getattr(model, method)(data), float)
+    result = getattr(model, method)(data)
+    return np.asarray(result.toarray() if sparse.issparse(result) else result, float)
 
 
 def pipeline(name):
@@ -45,10 +55,10 @@ def test_clone_pickle_and_joblib(name, tmp_path):
     expected = answer(model, X)
     joblib.dump(model, tmp_path / "model")
     stored = pickle.dumps(model)
-    assert type(model).__module__ == "fastdr" and b"fastdr._" not in stored
+    assert b"fastdr._" not in stored
     loaded = pickle.loads(stored), joblib.load(tmp_path / "model", mmap_mode="r")
-    for copy in (*loaded, clone(model).fit(X, y)):
-        assert_allclose(answer(copy, X), expected, atol=1e-12)
+    for other in (*loaded, copy.copy(model), copy.deepcopy(model), clone(model).fit(X, y)):
+        assert_allclose(answer(other, X), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -95,3 +105,77 @@ def test_grid_search_in_worker_processes():
     )
     scores = serial.cv_results_["mean_test_score"]
     assert_allclose(parallel.cv_results_["mean_test_score"], scores, equal_nan=False)
+
+
+@pytest.mark.parametrize("name", fastdr.__all__)
+def test_the_source_of_each_public_name_can_be_read(name):
+    source = inspect.getsource(getattr(fastdr, name))
+    assert f"class {name}" in source or f"def {name}(" in source
+
+
+def test_pickles_of_a_selector_name_its_function_publicly():
+    assert b"fastdr._" not in pickle.dumps(SelectKBest(fastdr.info_gain))
+    first_release = b"cfastdr._functions.info_gain\ninfo_gain\n."
+    check = f"import pickle; assert pickle.loads({first_release!r}).__name__ == 'info_gain'"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+class MyPCA(fastdr.PCA):
+    pass
+
+
+def test_a_subclass_stays_itself_when_copied():
+    assert type(copy.deepcopy(MyPCA(2).fit(X))) is MyPCA
+
+
+# The others take missing values.
+STRICT = [name for name in NAMES if not get_tags(make(name)).input_tags.allow_nan]
+HANDED_BACK = [
+    fastdr.PCA(2, svd_solver="randomized"),
+    fastdr.PLSRegression(copy=False),
+    fastdr.KNeighborsRegressor(metric="chebyshev"),
+]
+
+
+@pytest.mark.parametrize("model", [*map(make, STRICT), *HANDED_BACK], ids=str)
+def test_masked_is_missing(model):
+    masked = np.ma.masked_equal(np.where(X > 4, -9999, X), -9999)
+    with pytest.raises(ValueError, match="NaN"):
+        clone(model).fit(masked, y)
+    with pytest.raises(ValueError, match="NaN"):
+        answer(clone(model).fit(X.copy(), y), masked)
+
+
+@pytest.mark.parametrize("name", ["PLSRegression", "KNeighborsRegressor", "KNeighborsClassifier"])
+def test_masked_targets_are_missing(name):
+    with pytest.raises(ValueError, match="NaN"):
+        make(name).fit(X, np.ma.masked_equal(y, 2))
+
+
+@pytest.mark.parametrize("name", ["PCA", "PLSRegression", "SparseRandomProjection"])
+def test_masked_scores_are_missing(name):
+    with pytest.raises(ValueError, match="NaN"):
+        make(name, n_components=2).fit(X, y).inverse_transform(np.ma.masked_greater(X[:, :2], 4))
+
+
+@pytest.mark.parametrize("container", [np.array, list, pd.DataFrame])
+@pytest.mark.parametrize("name", ["PCA", "NearestNeighbors"])
+def test_integers_that_floats_would_round_are_refused(name, container):
+    with pytest.raises(ValueError, match="cannot hold"):
+        make(name).fit(container([[2**60], [2**60 + 100], [2**60 + 1]]))
+
+
+def test_scikit_learns_settings_are_honoured():
+    with config_context(assume_finite=True):
+        projection = make("SparseRandomProjection", density=1).fit(X)
+        assert np.isnan(projection.transform(X * np.nan)).all()
+    with config_context(skip_parameter_validation=True):
+        assert fastdr.PCA(2, tol=-1).fit(X).backend_ == "fastdr"
+
+
+def test_handing_back_survives_a_script_that_rebinds_scikit_learns_names(monkeypatch):
+    monkeypatch.setattr(neighbors, "KNeighborsClassifier", fastdr.KNeighborsClassifier)
+    two_outputs = np.c_[y, y]
+    for metric in ("euclidean", "chebyshev"):
+        model = neighbors.KNeighborsClassifier(1, metric=metric).fit(X, two_outputs)
+        assert_array_equal(model.predict(X), two_outputs)

@@ -1,5 +1,6 @@
 import logging
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -166,3 +167,96 @@ def test_altered_state_and_wrong_widths_give_errors():
     model.n_samples_fit_ = 1000
     with pytest.raises(ValueError, match="n_neighbors <= n_samples_fit"):
         model.kneighbors(X, 91)
+
+
+SEARCHES = [
+    "NearestNeighbors",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "KNeighborsTransformer",
+]
+CONTAINERS = {
+    "array": lambda values: values,
+    "columns": lambda values: values[:, ::2],
+    "read-only view": lambda values: np.broadcast_to(values, values.shape),
+    "frame": lambda values: pd.DataFrame(values, copy=False),
+    "buffer": memoryview,
+}
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    "settings", [{}, {"metric": "chebyshev"}, {"p": 3, "algorithm": "brute"}], ids=str
+)
+def test_what_the_caller_does_after_fit_changes_nothing(name, container, settings):
+    points, targets, wrap = X.copy(), y.astype(float), CONTAINERS[container]
+    model = getattr(fastdr, name)(**settings).fit(wrap(points), targets)
+    original = getattr(neighbors, name)(**settings).fit(wrap(X), y.astype(float))
+    points[:], targets[:] = points[::-1] * 3, 0
+    assert_allclose(model.kneighbors(), original.kneighbors())
+    if hasattr(model, "predict"):
+        assert_allclose(model.predict(wrap(X + 0.1)), original.predict(wrap(X + 0.1)))
+
+
+def test_refilling_a_large_array_between_queries():
+    points, queries = rng.normal(size=(20_000, 20)), rng.normal(size=(300, 20))
+    model = fastdr.NearestNeighbors().fit(points)
+    expected = model.kneighbors(queries)
+    points[:] = rng.normal(size=points.shape)
+    assert_array_equal(model.kneighbors(queries), expected)
+
+
+def test_sparse_points_and_trees_are_copied_too():
+    points = sparse.csr_array(X)
+    on_sparse = fastdr.NearestNeighbors().fit(points)
+    on_tree = fastdr.NearestNeighbors().fit(neighbors.KDTree(rows := X.copy()))
+    points.data[:], rows[:] = 0, 0
+    for model in (on_sparse, on_tree):
+        assert_allclose(model.kneighbors(), fastdr.knn(X))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "canberra"])
+@pytest.mark.parametrize("mode", ["r", "r+", "c"])
+def test_only_a_read_only_memory_map_is_left_uncopied(tmp_path, metric, mode):
+    np.save(tmp_path / "points.npy", X)
+    mapped = np.load(tmp_path / "points.npy", mmap_mode=mode)
+    model = fastdr.NearestNeighbors(metric=metric, algorithm="brute").fit(mapped)
+    model.kneighbors(X[:2])
+    assert np.shares_memory(model._fit_X, mapped) == (mode == "r")
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_many_classes_take_little_memory(weights):
+    points, queries = rng.normal(size=(4000, 2)), rng.normal(size=(50_000, 2))
+    labels = np.arange(4000) % 1000
+    model = fastdr.KNeighborsClassifier(weights=weights).fit(points, labels)
+    model.predict(queries)  # Compiling takes memory too.
+    tracemalloc.start()
+    predicted = model.predict(queries)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 64e6
+    original = neighbors.KNeighborsClassifier(weights=weights).fit(points, labels)
+    assert_array_equal(predicted[-500:], original.predict(queries[-500:]))
+    assert_allclose(model.predict_proba(queries[:3000]), original.predict_proba(queries[:3000]))
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_votes_among_many_classes_that_repeat(weights):
+    labels = rng.integers(16, size=90)
+    ours, theirs = (
+        home.KNeighborsClassifier(7, weights=weights).fit(X, labels) for home in (fastdr, neighbors)
+    )
+    assert_array_equal(ours.predict(None), theirs.predict(None))
+
+
+@given(cases, options, st.sampled_from(["distance", "connectivity"]))
+def test_transformer_matches_scikit_learn(case, options, mode):
+    ours, theirs, Q = fitted_pair(
+        "KNeighborsTransformer", case | {"own_rows": False}, mode=mode, **options
+    )
+    graph, expected = ours.transform(Q), theirs.transform(Q)
+    assert type(graph) is type(expected)
+    assert_same(graph.toarray(), expected.toarray(), case)
+    assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())

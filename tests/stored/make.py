@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 import fastdr
 from fastdr import stages
@@ -24,7 +25,8 @@ SETTINGS = {
 def answer(model, X):
     for method in ("predict_proba", "predict", "transform", "kneighbors"):
         if hasattr(model, method):
-            return np.asarray(getattr(model, method)(X))
+            result = getattr(model, method)(X)
+            return result.toarray() if sparse.issparse(result) else np.asarray(result)
     raise TypeError(model)
 
 

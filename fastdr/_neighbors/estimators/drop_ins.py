@@ -6,11 +6,20 @@ import numpy as np
 from sklearn import neighbors
 
 from fastdr._input.validation import label_codes
-from fastdr._input.values import is_sparse
 from fastdr._machine.memory import Array
-from fastdr._neighbors.estimators.fitted_search import NeighborSearch
+from fastdr._neighbors.estimators.fitted_search import (
+    NeighborSearch,
+    distance_dtype,
+    index_and_queries,
+    require_fast_search,
+)
+from fastdr._neighbors.estimators.votes import vote_shares, vote_winners
 from fastdr._sklearn import private
-from fastdr._sklearn.base import unless_handed_back
+from fastdr._sklearn.drop_in import HandBack, fast_path
+
+# These are bound now, because a script may later point scikit-learn's names at the drop-ins.
+_SKLEARN_CLASSIFIER = neighbors.KNeighborsClassifier
+_SKLEARN_REGRESSOR = neighbors.KNeighborsRegressor
 
 
 class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):
@@ -33,11 +42,12 @@ class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):
     (array([[0.5, 1.5]]), array([[2, 1]]))
     """
 
+    @fast_path
     def fit(self, X: Any, y: Any = None) -> Self:
         """Remember the rows of `X`; `y` is ignored."""
         return self._fit_points(X, y)
 
-    @unless_handed_back
+    @fast_path
     def radius_neighbors(
         self,
         X: Any = None,
@@ -63,17 +73,13 @@ class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):
             Only with `return_distance`.
         indices : ndarray of shape (n_queries,) of arrays
         """
-        if is_sparse(X):
-            return self._for_sparse_queries().radius_neighbors(
-                X, radius, return_distance, sort_results
-            )
         if sort_results and not return_distance:
             raise ValueError("return_distance must be True if sort_results is True.")
         radii = np.asarray(self.radius if radius is None else radius, float)
         if not (radii >= 0).all():
             raise ValueError(f"radius == {radii.min()}, must be >= 0.")
-        index, queries = self._index_and_queries(X)
-        dtype = self._distance_dtype(index, queries)
+        index, queries = index_and_queries(self, X)
+        dtype = distance_dtype(self, index, queries)
         distances, indices = index.within(queries, radii, sort_results, dtype)
         return (distances, indices) if return_distance else indices
 
@@ -98,6 +104,7 @@ class KNeighborsClassifier(NeighborSearch, neighbors.KNeighborsClassifier):
     ['low', 'high']
     """
 
+    @fast_path
     def fit(self, X: Any, y: Any) -> Self:
         """Remember the rows of `X` and their classes `y`, a column for each output."""
         return self._fit_points(X, y)
@@ -109,31 +116,29 @@ class KNeighborsClassifier(NeighborSearch, neighbors.KNeighborsClassifier):
             self.outputs_2d_ = False
             if 2 * len(self.classes_) <= n_rows:  # With more, scikit-learn may want to warn.
                 return private.set_neighbor_targets(self, codes)
-        reader = _fitted_on_targets(neighbors.KNeighborsClassifier, y, n_rows)
+        reader = _fitted_on_targets(_SKLEARN_CLASSIFIER, y, n_rows)
         self.classes_, self.outputs_2d_ = reader.classes_, reader.outputs_2d_
         private.set_neighbor_targets(self, private.neighbor_targets(reader))
 
-    @unless_handed_back
+    @fast_path
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of each query's votes; a list of such arrays for several outputs.
 
         With `X=None` each training row is a query, and is not its own neighbour.
         """
-        if self.weights not in ("uniform", None):
-            return self._sklearn.predict_proba(X)  # It weighs what our `kneighbors` finds.
-        voters = private.neighbor_targets(self)[self.kneighbors(X, return_distance=False)]
-        if not self.outputs_2d_:
-            return _vote_shares(voters, len(self.classes_))
-        return [_vote_shares(voters[..., j], len(known)) for j, known in enumerate(self.classes_)]
+        shares = [
+            vote_shares(codes, len(classes), *voters) for classes, codes, voters in _polls(self, X)
+        ]
+        return shares if self.outputs_2d_ else shares[0]
 
-    @unless_handed_back
+    @fast_path
     def predict(self, X: Any) -> Array:
         """The class with the most votes. With `X=None`, for each training row, leaving it out."""
-        shares = self.predict_proba(X)
-        if not self.outputs_2d_:
-            return self.classes_[shares.argmax(axis=1)]
-        outputs = zip(self.classes_, shares, strict=True)
-        return np.stack([known[share.argmax(axis=1)] for known, share in outputs], axis=1)
+        winners = [
+            classes[vote_winners(codes, len(classes), *voters)]
+            for classes, codes, voters in _polls(self, X)
+        ]
+        return np.stack(winners, axis=1) if self.outputs_2d_ else winners[0]
 
 
 class KNeighborsRegressor(NeighborSearch, neighbors.KNeighborsRegressor):
@@ -155,6 +160,7 @@ class KNeighborsRegressor(NeighborSearch, neighbors.KNeighborsRegressor):
     array([15.])
     """
 
+    @fast_path
     def fit(self, X: Any, y: Any) -> Self:
         """Remember the rows of `X` and their responses `y`, a column for each output."""
         return self._fit_points(X, y)
@@ -162,9 +168,38 @@ class KNeighborsRegressor(NeighborSearch, neighbors.KNeighborsRegressor):
     def _fit_targets(self, y: Any, n_rows: int) -> None:
         plain = type(y) is np.ndarray and y.shape == (n_rows,) and y.dtype.kind in "iuf"
         if not (plain and np.isfinite(y).all()):
-            reader = _fitted_on_targets(neighbors.KNeighborsRegressor, y, n_rows)
+            reader = _fitted_on_targets(_SKLEARN_REGRESSOR, y, n_rows)
             y = private.neighbor_targets(reader)
-        private.set_neighbor_targets(self, y)
+        private.set_neighbor_targets(self, y.copy())
+
+
+class KNeighborsTransformer(NeighborSearch, neighbors.KNeighborsTransformer):
+    """The neighbour graph: a drop-in for :class:`sklearn.neighbors.KNeighborsTransformer`.
+
+    It has the same parameters, methods and attributes, and is what scanpy's `transformer=` takes.
+    Equal distances are ordered by row index. Dense data with Euclidean, Manhattan, cosine or
+    correlation distance takes the fast path, which picks its own algorithm and threads.
+
+    Attributes
+    ----------
+    backend_ : {"fastdr", "sklearn"}
+        Who does the work. The "fastdr" logger says why it was handed to scikit-learn.
+
+    Examples
+    --------
+    >>> from fastdr import KNeighborsTransformer
+    >>> KNeighborsTransformer(n_neighbors=1).fit_transform([[0], [1], [3]]).toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 2., 0.]])
+    """
+
+    @fast_path
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Remember the rows of `X`; `y` is ignored."""
+        self._fit_points(X, y)
+        private.set_output_count(self, self.n_samples_fit_)
+        return self
 
 
 def _are_plain_labels(labels: Array) -> bool:
@@ -178,7 +213,17 @@ def _fitted_on_targets(original: type, y: Any, n_rows: int) -> Any:
     return original(algorithm="brute").fit(np.zeros((n_rows, 1)), y)
 
 
-def _vote_shares(voters: Array, n_classes: int) -> Array:
-    cells = voters + np.arange(0, len(voters) * n_classes, n_classes)[:, None]
-    votes = np.bincount(cells.ravel(), minlength=len(voters) * n_classes)
-    return votes.reshape(-1, n_classes) / voters.shape[1]
+def _polls(model: KNeighborsClassifier, X: Any) -> list[tuple[Array, Array, tuple[Array, Any]]]:
+    """For each output: its classes, each training row's class code, and who votes how much."""
+    require_fast_search(model, X)
+    if model.weights in ("uniform", None):
+        voters = model.kneighbors(X, return_distance=False), None
+    elif model.weights == "distance":
+        distances, indices = model.kneighbors(X)
+        voters = indices, private.inverse_distances(distances)
+    else:
+        raise HandBack("a function as weights")  # scikit-learn still calls our `kneighbors`.
+    codes = private.neighbor_targets(model)
+    if not model.outputs_2d_:
+        return [(model.classes_, codes, voters)]
+    return [(classes, codes[:, j], voters) for j, classes in enumerate(model.classes_)]

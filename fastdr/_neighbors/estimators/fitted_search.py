@@ -1,19 +1,23 @@
-"""The search that the three neighbour drop-ins share."""
+"""The search that the neighbour drop-ins share, and that `install` lends to scikit-learn."""
 
+import weakref
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn import neighbors
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
-from fastdr._input.validation import as_matrix
+from fastdr._input.validation import as_matrix, unmasked
 from fastdr._input.values import check_finite, is_sparse
-from fastdr._linalg.blocks import contiguous_rows
-from fastdr._machine.memory import Array, fits_in_memory
+from fastdr._linalg.blocks import contiguous_rows, copied
+from fastdr._machine.memory import Array, fits_in_memory, require_memory
 from fastdr._neighbors.search import Index
 from fastdr._sklearn import private
-from fastdr._sklearn.base import DropIn, unless_handed_back
+from fastdr._sklearn.base import validated
+from fastdr._sklearn.drop_in import DropIn, HandBack, fast_path
+from fastdr._sklearn.ownership import is_own, is_read_only_map
 
 _FAST_METRICS = {
     "euclidean": "euclidean",
@@ -26,77 +30,41 @@ _FAST_METRICS = {
 }
 _MINKOWSKI = {1: "manhattan", 2: "euclidean"}
 
+# Each estimator's points and their index, by the estimator's id. They are kept outside it so that
+# a pickle of scikit-learn's own estimator holds nothing of ours.
+_indexes: dict[int, tuple[Array, Index]] = {}
+
 
 class NeighborSearch(DropIn):
     n_samples_fit_: int
 
     def _fit_points(self, X: Any, y: Any) -> Self:
         private.validate_parameters(self)
-        self.__dict__.pop("_packed", None)
-        points = _points_of(X)
-        if self._hands_back(self._lacks_fast_path(points)):
-            return self._sklearn.fit(X, y)
-        X = self._validated(points, reset=True, finite=False)
-        if fits_in_memory(2 * X.nbytes):
-            X = contiguous_rows(X)
-        self._fit_targets(y, len(X))
-        self.effective_metric_ = _MINKOWSKI[self.p] if self.metric == "minkowski" else self.metric
+        X = _points_of(X)
+        if obstacle := _obstacle(self, X):
+            raise HandBack(obstacle)
+        X = _own_rows(validated(self, X, reset=True, finite=False))
+        self._fit_targets(unmasked(y, "y"), len(X))
+        self.effective_metric_ = _chosen_metric(self)
         self.effective_metric_params_: dict[str, Any] = {}
         self.n_samples_fit_ = len(X)
-        self._pack(X)
+        _build_index(self, X)
         private.set_neighbor_points(self, X)
         return self
 
     def _fit_targets(self, y: Any, n_rows: int) -> None:
         """Store y, if the estimator has any use for it."""
 
-    def _lacks_fast_path(self, X: Any) -> str | None:
-        if is_sparse(X):
-            return "sparse input"
-        if self.metric_params:
-            return "metric_params"
-        if self.metric == "minkowski":
-            return None if self.p in _MINKOWSKI else f"p={self.p}"
-        if not isinstance(self.metric, str) or self.metric not in _FAST_METRICS:
-            return f"metric={self.metric!r}"
-        if self.algorithm != "auto" and self.metric not in neighbors.VALID_METRICS[self.algorithm]:
-            return f"metric={self.metric!r} with algorithm={self.algorithm!r}"
-        return None
+    def _hand_back(self, name: str, *arguments: Any, **options: Any) -> Any:
+        result = super()._hand_back(name, *arguments, **options)
+        if name == "fit":
+            private.set_own_neighbor_data(self)
+        return result
 
-    def _adopt_fit(self) -> None:
-        """Take over the state of scikit-learn's fit, for `accelerate`."""
-        X = private.neighbor_points(self)
-        if not self._hands_back(self._lacks_fast_path(X)):
-            private.set_neighbor_points(self, as_matrix(X))
+    def _adopted_backend(self) -> str:
+        return "sklearn" if _fitted_obstacle(self) else "fastdr"
 
-    def _pack(self, X: Any) -> None:
-        points = as_matrix(X)
-        metric = _FAST_METRICS[self.effective_metric_]
-        self._packed = X, Index(points, metric, check_finite(points), lasting=True)
-
-    def _index_and_queries(self, X: Any) -> tuple[Index, Array | None]:
-        points = private.neighbor_points(self)
-        if "_packed" not in vars(self) or self._packed[0] is not points:
-            self._pack(points)
-        index = self._packed[1]
-        if X is None:
-            return index, None
-        queries = self._validated(X, reset=False, finite=False)
-        return index.covering(queries, check_finite(queries)), queries
-
-    def _for_sparse_queries(self) -> Any:
-        if self.algorithm not in ("auto", "brute"):
-            raise ValueError(f"{self.algorithm} does not work with sparse queries: use 'brute'.")
-        self._log_hand_back("sparse queries")
-        return self._sklearn
-
-    def _distance_dtype(self, index: Index, queries: Array | None) -> Any:
-        """scikit-learn's distances are float64, but for cosine distances between float32 rows."""
-        if self.effective_metric_ != "cosine":
-            return np.float64
-        return np.result_type(index.X, index.X if queries is None else queries)
-
-    @unless_handed_back
+    @fast_path
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
@@ -117,14 +85,95 @@ class NeighborSearch(DropIn):
         indices : ndarray of shape (n_queries, n_neighbors)
         """
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        if is_sparse(X):
-            return self._for_sparse_queries().kneighbors(X, k, return_distance)
-        index, queries = self._index_and_queries(X)
+        index, queries = index_and_queries(self, X)
         _check_neighbor_count(k, len(index.X), queries)
         distances, indices = index.nearest(queries, int(k))
         if not return_distance:
             return indices
-        return distances.astype(self._distance_dtype(index, queries), copy=False), indices
+        return distances.astype(distance_dtype(self, index, queries), copy=False), indices
+
+
+def require_fast_search(search: Any, queries: Any) -> None:
+    """Hand back unless fastdr can answer these queries for this fitted estimator."""
+    if "n_samples_fit_" not in vars(search):
+        check_is_fitted(search)
+    if not isinstance(search, DropIn) and (obstacle := _fitted_obstacle(search)):
+        raise HandBack(obstacle)
+    if is_sparse(queries):
+        if search.algorithm not in ("auto", "brute"):
+            raise ValueError(f"{search.algorithm} does not work with sparse queries: use 'brute'.")
+        raise HandBack("sparse queries")
+
+
+def index_and_queries(search: Any, X: Any) -> tuple[Index, Array | None]:
+    """The index of the fitted points, and the checked queries."""
+    require_fast_search(search, X)
+    indexed, index = _indexes.get(id(search), (None, None))
+    points = private.neighbor_points(search)
+    if index is None or indexed is not points:
+        # Points that were fitted without fastdr may still be the caller's array.
+        if not is_own(points):
+            private.set_own_neighbor_data(search)
+        index = _build_index(search, private.neighbor_points(search))
+    if X is None:
+        return index, None
+    queries = validated(search, X, reset=False, finite=False)
+    return index.covering(queries, check_finite(queries)), queries
+
+
+def distance_dtype(search: Any, index: Index, queries: Array | None) -> Any:
+    """scikit-learn's distances are float64, but for cosine distances between float32 rows."""
+    if search.effective_metric_ != "cosine":
+        return np.float64
+    return np.result_type(index.X, index.X if queries is None else queries)
+
+
+def _build_index(search: Any, X: Array) -> Index:
+    points = as_matrix(X)
+    metric = _FAST_METRICS[search.effective_metric_]
+    index = Index(points, metric, check_finite(points), lasting=True)
+    if id(search) not in _indexes:
+        weakref.finalize(search, _indexes.pop, id(search), None)
+    _indexes[id(search)] = X, index
+    return index
+
+
+def _own_rows(X: Array) -> Array:
+    """X in rows that the caller cannot change after `fit`."""
+    if is_read_only_map(X):
+        return contiguous_rows(X) if fits_in_memory(2 * X.nbytes) else X
+    require_memory(2 * X.nbytes, "Copying X (a read-only memory map would not be copied)")
+    rows = copied(X, X.dtype) if X.flags.c_contiguous else contiguous_rows(X)
+    rows.setflags(write=False)
+    return rows
+
+
+def _chosen_metric(search: Any) -> Any:
+    """What scikit-learn calls the effective metric, for the parameters as they are now."""
+    return _MINKOWSKI.get(search.p, "minkowski") if search.metric == "minkowski" else search.metric
+
+
+def _obstacle(search: Any, points: Any) -> str | None:
+    """What has no fast path in these parameters and points, if anything."""
+    metric, algorithm = _chosen_metric(search), search.algorithm
+    if is_sparse(points):
+        return "sparse input"
+    if search.metric_params:
+        return "metric_params"
+    if metric == "minkowski":
+        return f"p={search.p}"
+    if not isinstance(metric, str) or metric not in _FAST_METRICS:
+        return f"metric={metric!r}"
+    if algorithm != "auto" and metric not in neighbors.VALID_METRICS[algorithm]:
+        return f"metric={metric!r} with algorithm={algorithm!r}"
+    return None
+
+
+def _fitted_obstacle(search: Any) -> str | None:
+    """The same for a fit by scikit-learn, whose methods disagree once the metric is changed."""
+    obstacle = _obstacle(search, private.neighbor_points(search))
+    changed = search.effective_metric_ != _chosen_metric(search) or search.effective_metric_params_
+    return obstacle or ("a metric that was changed after fit" if changed else None)
 
 
 def _points_of(X: Any) -> Any:

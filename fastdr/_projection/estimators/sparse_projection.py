@@ -18,7 +18,8 @@ from fastdr._machine.threads import thread_count
 from fastdr._projection.estimators.size import projection_size
 from fastdr._projection.legacy_sampling import sampler
 from fastdr._projection.sparse_projection import project_dense, project_sparse
-from fastdr._sklearn.base import SPARSE_FORMATS, DropIn
+from fastdr._sklearn.base import SPARSE_FORMATS, validated
+from fastdr._sklearn.drop_in import DropIn, fast_path
 from fastdr._sklearn.private import set_output_count, validate_parameters
 
 
@@ -60,10 +61,11 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
     (25, 40)
     """
 
+    @fast_path
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the matrix for the shape of `X`. `y` is ignored."""
         validate_parameters(self)
-        X = self._validated(X, reset=True, accept_sparse=SPARSE_FORMATS)
+        X = validated(self, X, reset=True, accept_sparse=SPARSE_FORMATS)
         n_features = X.shape[1]
         size = projection_size(self.n_components, self.eps, *X.shape)
         density = 1 / np.sqrt(n_features) if self.density == "auto" else self.density
@@ -76,14 +78,14 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
             with blas_threads(thread_count()):
                 self.inverse_components_ = linalg.pinv(dense, check_finite=False)
         set_output_count(self, size)
-        self._hands_back(None)
         return self
 
+    @fast_path
     def transform(self, X: Any) -> Any:
         """``X @ components_.T``: sparse if `X` is, unless `dense_output`."""
         if "components_" not in vars(self):
             check_is_fitted(self, "components_")
-        X = self._validated(X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
+        X = validated(self, X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
         matrix = self.components_
         if np.ndim(matrix) != 2 or np.shape(matrix)[1] != X.shape[1]:
             raise ValueError(
@@ -100,6 +102,10 @@ class SparseRandomProjection(DropIn, random_projection.SparseRandomProjection):
             return project_dense(X, matrix, check_finite)
         check_finite(X)
         return _as_configured(project_sparse(X, matrix, self.dense_output))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """X projected back to the original features, by the pseudo-inverse of the matrix."""
+        return self._hand_back("inverse_transform", X)
 
 
 def _times_dense(X: Any, matrix: Array) -> Array:
