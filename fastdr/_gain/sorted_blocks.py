@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fastdr._gain.kernels.column_order import ROW, TILE, count_levels, pack_keys, transpose
-from fastdr._gain.kernels.radix_sort import radix_sort
+from fastdr._gain.kernels.radix_sort import COUNTERS_SHAPE, radix_sort
 from fastdr._gain.tuning import (
     GAIN_BLOCK_VALUES,
     GAIN_MOST_SPARSE_SLABS,
@@ -19,7 +19,6 @@ from fastdr._gain.tuning import (
     GAIN_SLAB_COLUMNS,
     GAIN_SLAB_STEP_ROWS,
     NETWORK_SORT_ROWS,
-    RADIX_DIGIT_BITS,
     RADIX_SHORT_RUN,
 )
 from fastdr._machine.memory import Array, frozen
@@ -161,7 +160,7 @@ def sorted_block(columns: Array, rows: Array, n_classes: int | None, buffers: Bu
         scratch = (
             buffers.empty("floats", np.float64, n_rows),
             buffers.empty("spare keys", np.int64, n_rows),
-            np.empty(1 << RADIX_DIGIT_BITS, np.uint32),
+            np.empty(COUNTERS_SHAPE, np.uint32),
             np.empty(2 * (n_rows // RADIX_SHORT_RUN), np.int64),
         )
         n_sorted = radix_sort(columns, levels, row_mask, keys, scratch)

@@ -22,7 +22,7 @@ GAIN_PREFETCH_ROWS = 128
 NETWORK_SORT_ROWS = 256
 # A radix code has this many bits more than the row count, so that few values share one, and is
 # sorted this many bits a pass at most, so that the counters stay in the level 1 cache.
-RADIX_SPARE_BITS, RADIX_DIGIT_BITS = 6, 11
+RADIX_SPARE_BITS, RADIX_DIGIT_BITS = 7, 11
 # Runs of one code that are shorter than twice this may be left to insertion sort. A rough guess.
 RADIX_SHORT_RUN = 12
 

@@ -15,7 +15,8 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
 # A key has its row number in these low bits, and its code above them.
-_ROW_BITS = 32
+_ROW_BITS, _MOST_CODE_BITS = 32, 30
+COUNTERS_SHAPE = -(-_MOST_CODE_BITS // RADIX_DIGIT_BITS), 1 << RADIX_DIGIT_BITS
 
 
 @kernel
@@ -75,11 +76,11 @@ def _pattern(value: float) -> Any:
 def _sort_by_code(
     values: Array, low: float, high: float, run: Array, row_mask: int, spare: Array, counters: Array
 ) -> None:
-    n_bits = min(int(math.log2(len(run))) + RADIX_SPARE_BITS, 30)
+    n_bits = min(int(math.log2(len(run))) + RADIX_SPARE_BITS, _MOST_CODE_BITS)
     n_passes = -(-n_bits // RADIX_DIGIT_BITS)
     digit_bits = -(-n_bits // n_passes)
-    # The codes span just under eight octaves above the least value, so skewed columns spread too.
-    floor = high / 250 - low / 250
+    # The codes span just under 16 octaves above the least value, so skewed columns spread too.
+    floor = high / 65_000 - low / 65_000
     base = _pattern(floor)
     span = _pattern(high - low + floor) - base
     dropped = np.uint64(max(0, int(math.log2(span)) + 1 - n_passes * digit_bits))
@@ -87,25 +88,27 @@ def _sort_by_code(
     for i in range(len(run)):
         code = min(_pattern(values[i] - low + floor) - base, span) >> dropped
         source[i] = np.int64(code) << _ROW_BITS | run[i] & row_mask
+    for done in range(n_passes):  # Counting is slower once equal digits lie side by side.
+        _find_places(source, _ROW_BITS + done * digit_bits, counters[done, : 1 << digit_bits])
     for done in range(n_passes):
-        _sort_by_digit(source, _ROW_BITS + done * digit_bits, counters[: 1 << digit_bits], target)
+        places, shift, mask = counters[done], _ROW_BITS + done * digit_bits, (1 << digit_bits) - 1
+        for i in range(len(source)):
+            key = source[i]
+            place = places[np.uint64(key >> shift & mask)]
+            places[np.uint64(key >> shift & mask)], target[place] = place + 1, key
         source, target = target, source
 
 
 @inline
-def _sort_by_digit(source: Array, shift: int, counters: Array, target: Array) -> None:
-    mask, total = len(counters) - 1, 0
-    for digit in range(len(counters)):
-        counters[digit] = 0
-    for i in range(len(source)):
-        counters[np.uint64(source[i] >> shift & mask)] += 1
-    for digit in range(len(counters)):
-        counters[digit], total = total, total + counters[digit]
-    for i in range(len(source)):
-        key = source[i]
-        place = counters[np.uint64(key >> shift & mask)]
-        counters[np.uint64(key >> shift & mask)] = place + 1
-        target[place] = key
+def _find_places(keys: Array, shift: int, places: Array) -> None:
+    """Where the keys with each digit begin, once they are sorted by it."""
+    mask, total = len(places) - 1, 0
+    for digit in range(len(places)):
+        places[digit] = 0
+    for i in range(len(keys)):
+        places[np.uint64(keys[i] >> shift & mask)] += 1
+    for digit in range(len(places)):
+        places[digit], total = total, total + places[digit]
 
 
 @inline
