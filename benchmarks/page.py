@@ -76,13 +76,10 @@ def share_of_limit(result, limits):
     return f"{least[bound] / result.ours:.0%} ({'memory' if bound == 'bytes' else bound})"
 
 
-def limits_in_words(limits):
-    words = [
-        f"{rate / 1e9:,.0f} billion "
-        + ("bytes read from memory" if unit == "bytes" else f"{unit} operations")
-        for unit, rate in limits.items()
-    ]
-    return f"{' or '.join(words)} a second" if words else ""
+def limit_lines(limits):
+    for unit, rate in limits.items():
+        work = "Bytes read from memory" if unit == "bytes" else f"Operations on {unit}"
+        yield {"Work": work, "Billions a second": f"{rate / 1e9:,.0f}"}
 
 
 def case_line(result, on_avx2, limits):
@@ -188,7 +185,7 @@ def render(run, avx2):
     return templates.get_template("page.md.jinja").render(
         machine=run.machine,
         has_avx2=bool(avx2.results),
-        limits=limits_in_words(run.limits),
+        limits=table(limit_lines(run.limits)),
         jobs=case_tables(run, avx2, "whole job"),
         growth=table(growth_lines(run)),
         summary=table(summary_lines(run, avx2)),
