@@ -44,11 +44,11 @@ def knn(
     (array([[0., 5.]]), array([[2, 1]]))
     """
     k = check_count(n_neighbors, "n_neighbors")
-    X, Q, largest = _checked(X, queries, "queries", metric)
+    X, Q, _ = _checked(X, queries, "queries", metric)
     if k > len(X) - (Q is None):
         besides = f", which leaves {len(X) - 1} besides each row itself" if Q is None else ""
         raise ValueError(f"n_neighbors is {k}, but X has only {len(X)} rows{besides}.")
-    distances, indices = Index(X, metric, largest).nearest(Q, k)
+    distances, indices = Index(X, metric).nearest(Q, k)
     single = X.itemsize == 4 and (Q is None or Q.itemsize == 4)
     return distances.astype(np.float32) if single else distances, indices
 

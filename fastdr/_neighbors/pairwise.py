@@ -1,87 +1,70 @@
 """The full matrix of distances."""
 
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
-from fastdr._linalg.blocks import BLOCK_BYTES
+from fastdr._linalg.blocks import BLOCK_BYTES, row_blocks
 from fastdr._linalg.dense_products import DenseLines
 from fastdr._linalg.kernels.transpose import SIDE, transpose
 from fastdr._machine.memory import Array, frozen, require_memory
-from fastdr._machine.threads import accumulate, map_tasks, thread_count
-from fastdr._neighbors.distances import (
-    DOUBLE,
-    Metric,
-    direct_seconds,
-    fill_distances,
-    summed,
+from fastdr._machine.threads import map_tasks, spread
+from fastdr._neighbors.distances import DOUBLE, Metric, fill_distances
+from fastdr._neighbors.kernels.distances import BLOCK, EUCLIDEAN, has_tiny_values, mend_extremes
+from fastdr._neighbors.tuning import (
+    DISTANCE_BLOCK_BYTES,
+    DISTANCE_BLOCK_ROWS,
+    MIRRORED_STEPS,
+    MIRRORED_WIDTH,
+    QUERIES_PER_PANEL,
+    SWAPPED_POINTS,
+    SWAPPED_ROWS,
 )
-from fastdr._neighbors.kernels.distance_tiles import QUERIES_PER_PANEL
-from fastdr._neighbors.kernels.distances import BLOCK, COSINE, EUCLIDEAN
-
-# Narrower rows are measured again sooner than a distance is written down a column, and smaller
-# jobs (rows times rows times width) sooner than they are cut into strips.
-_MIRRORED_WIDTH, _MIRRORED_STEPS = 32, 8_000_000
-# Swapping the tables costs a copy, which this many rows repay when so few would fill the lanes.
-_SWAPPED_ROWS, _FEW_POINTS = 400, 16
-# Touching fresh memory is slow, and keeps Ctrl-C waiting, so a block spans few rows of the result.
-_FRESH_BYTES, _LEAST_ROWS = 1 << 27, 256
-# A copy of this many values stays in the cache.
-_COPIED_CELLS = 1 << 17
 
 
 def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
     """The distance from each row of X to each row of Y. `largest` is their largest magnitude."""
     dtype = X.dtype if X.itemsize > Y.itemsize else Y.dtype
     require_memory(len(X) * len(Y) * dtype.itemsize, f"A {len(X):,} x {len(Y):,} distance matrix")
-    if len(Y) < _FEW_POINTS and len(X) > _SWAPPED_ROWS:
+    if len(Y) < SWAPPED_POINTS and len(X) > SWAPPED_ROWS:  # So few points would leave lanes idle.
         return np.ascontiguousarray(pairwise(Y, X, metric, largest).T)
-    measured, out = Metric(metric, X.shape[1], largest), np.empty((len(X), len(Y)), dtype)
-    long_rows = X.shape[1] > 4 * max(len(X), len(Y), BLOCK)
-    if long_rows and X is Y and _packing_pays(X, measured):
+    measured, out = Metric(metric), np.empty((len(X), len(Y)), dtype)
+    if X is Y and _packing_pays(X, measured):
         zeros, ones = frozen(np.zeros(X.shape[1])), frozen(np.ones(X.shape[1]))
         np.sqrt(DenseLines(X, zeros, ones, columns=False).square(gaps=True), out=out)
-    elif long_rows and _splitting_pays(X, Y, measured):
-        out[:] = _by_columns(X, Y, measured)
     else:
-        _fill(X, Y, measured, measured.code, out)
-    return measured.from_kernel(out)
+        _fill(X, Y, measured, out)
+    may_be_extreme = measured.code == EUCLIDEAN and dtype == DOUBLE
+    if may_be_extreme and (largest > 1e140 or _may_have_underflowed(X, Y, out)):
+        for left, points in row_blocks(Y):
+            for top, queries in row_blocks(X):
+                mend = partial(mend_extremes, points, queries, out[top:, left:])
+                spread(mend, len(queries), len(queries) * points.size * 1e-9)
+    return out
+
+
+def _may_have_underflowed(X: Array, Y: Array, distances: Array) -> bool:
+    """Looks at the result or at the tables, whichever is smaller."""
+    if distances.size < X.size + Y.size:
+        zeros = len(X) if X is Y else 0
+        if np.count_nonzero(distances < 1e-130) == zeros:
+            return False
+    blocks = (block for table in (X, Y) for _, block in row_blocks(table))
+    return any(has_tiny_values(block.ravel()) for block in blocks)
 
 
 def _packing_pays(X: Array, measured: Metric) -> bool:
     """A matrix product's panels read any layout in place, and reuse it best."""
-    unsuited = not X.flags.c_contiguous or X.nbytes > BLOCK_BYTES
-    return unsuited and measured.code == EUCLIDEAN and not measured.exponent
+    long_rows = X.shape[1] > 4 * max(len(X), BLOCK)
+    scattered = not X.flags.c_contiguous or X.nbytes > BLOCK_BYTES
+    return long_rows and scattered and measured.code == EUCLIDEAN
 
 
-def _splitting_pays(X: Array, Y: Array, measured: Metric) -> bool:
-    to_copy = sum(table.nbytes for table in (X, Y) if not table.flags.c_contiguous)
-    sums_fit = 8 * len(X) * len(Y) * thread_count() <= BLOCK_BYTES
-    return to_copy > BLOCK_BYTES // 2 and sums_fit and measured.code != COSINE
-
-
-def _by_columns(X: Array, Y: Array, measured: Metric) -> Array:
-    """Threads share the columns, so that each value is copied once, and into the cache."""
-    shape, width = (len(X), len(Y)), X.shape[1]
-    step = BLOCK * -(-max(*shape, _COPIED_CELLS // max(shape)) // BLOCK)
-
-    def add(totals: Array, start: int, stop: int) -> None:
-        part = np.empty(shape)
-        for left in range(start, stop, step):
-            queries = X[:, left : min(stop, left + step)]
-            points = queries if X is Y else Y[:, left : min(stop, left + step)]
-            _fill(queries, points, measured, summed(measured.code), part)
-            totals += part
-
-    seconds = len(Y) * direct_seconds(width, len(X))
-    totals = reduce(np.add, accumulate(add, lambda: np.zeros(shape), width, seconds, BLOCK))
-    return np.sqrt(totals) if measured.code == EUCLIDEAN else totals
-
-
-def _fill(X: Array, Y: Array, measured: Metric, metric: int, out: Array) -> None:
-    mirrored = X is Y and X.shape[1] >= _MIRRORED_WIDTH and X.size * len(X) > _MIRRORED_STEPS
+def _fill(X: Array, Y: Array, measured: Metric, out: Array) -> None:
+    metric = measured.code
+    mirrored = X is Y and X.shape[1] >= MIRRORED_WIDTH and X.size * len(X) > MIRRORED_STEPS
     height = len(X) if measured.reads_in_place(X) else measured.block_length(X)
-    height = min(height, max(_LEAST_ROWS, _FRESH_BYTES // out.strides[0]))
+    height = min(height, max(DISTANCE_BLOCK_ROWS, DISTANCE_BLOCK_BYTES // out.strides[0]))
     width = len(Y) if measured.reads_in_place(Y) else measured.block_length(Y)
     width = height if mirrored else width
     for column in range(0, len(Y), width):
@@ -101,7 +84,7 @@ def _fill_mirrored(
     """Fill `out[row:, column:]` on and above the diagonal, and the transpose of that."""
     size, end = len(out), column + len(points)
     # Thin strips waste little below the diagonal, but each must outweigh its call.
-    height = max(len(queries) // 20, _MIRRORED_STEPS // (4 * points.size))
+    height = max(len(queries) // 20, MIRRORED_STEPS // (4 * points.size))
     step = SIDE * min(max(1, height // SIDE), QUERIES_PER_PANEL // SIDE)
 
     def fill(top: int) -> None:

@@ -2,15 +2,22 @@
 
 import math
 
-from fastdr._machine.cpu import HAS_VNNI, VECTOR_BYTES
+from fastdr._machine.cpu import HAS_BYTE_DOT
 from fastdr._neighbors.distances import direct_seconds
-from fastdr._neighbors.kernels.codes import PANEL
-from fastdr._neighbors.kernels.distances import PAIRS
+from fastdr._neighbors.tuning import (
+    MEASURED_PAIRS,
+    RANKED_SPAN_CODES,
+    RANKED_SPAN_POINTS,
+    RANKING_SECONDS,
+    ROUNDING_SECONDS,
+    SCREEN_PANEL,
+    SCREEN_WORD_SECONDS,
+    STORED_SCORE_SECONDS,
+    SURVIVOR_SECONDS,
+)
 
-# The screen's precisions, blunt to sharp. The first two are the size of a code.
+# The screen's precisions, from coarse to fine. The first two are the size of a code.
 BYTES, SHORTS, UNSCREENED = 1, 2, 3
-# The most points, and the most codes, that are ranked at once: both must stay in the cache.
-_SPAN_POINTS, _SPAN_CODES = 1 << 15, 1 << 22
 
 
 class Precision:
@@ -23,17 +30,17 @@ class Precision:
     _WIDEST_FOR_BYTES = 1 << 17
 
     def __init__(self, width: int) -> None:
-        # Without VNNI, bytes multiply no faster than shorts.
-        self.level = BYTES if HAS_VNNI and width < self._WIDEST_FOR_BYTES else SHORTS
+        # Without an instruction for them, bytes multiply no faster than shorts.
+        self.level = BYTES if HAS_BYTE_DOT and width < self._WIDEST_FOR_BYTES else SHORTS
         self.width, self.loss = width, 0.0
         # Whether the direct route last had to offer many of its points, as ties make it.
         self.crowded = False
-        self.survivor_seconds = 6e-9 + width * 8e-11
+        self.survivor_seconds = row_seconds(SURVIVOR_SECONDS, width)
 
     def pair_seconds(self, level: int) -> float:
         if level == UNSCREENED:
             return direct_seconds(self.width, 0) / 4
-        return (self.width * level / 4 + 2) * 5e-10 / VECTOR_BYTES
+        return (self.width * level / 4 + 2) * SCREEN_WORD_SECONDS
 
     def ranking_saves(self, n_points: int, k: int, seen: int = 0) -> float:
         """For each query that has `seen` other points: fewer are measured, but all are stored."""
@@ -41,7 +48,8 @@ class Precision:
             expected_offers(n, k) - ranked_offers(n, self.width, k) if n else 0
             for n in (seen, seen + n_points)
         )
-        return (after - before) * self.survivor_seconds - n_points * 1.5e-10 - k * k * 1e-10
+        ranking = n_points * STORED_SCORE_SECONDS + k * k * RANKING_SECONDS
+        return (after - before) * self.survivor_seconds - ranking
 
     def record(self, level: int, n_points: int, n_queries: int, needless: float) -> None:
         if level == self.level:
@@ -49,22 +57,30 @@ class Precision:
             self.loss = max(0.0, self.loss + needless * self.survivor_seconds - saved)
             # A few odd queries, which let every point through, say nothing about the rest.
             if self.loss > 3 * n_points * self.survivor_seconds:
-                self.level, self.loss = level + 1, 0.0
+                self.reset(level + 1)
+
+    def reset(self, level: int) -> None:
+        self.level, self.loss = level, 0.0
 
 
 def expected_offers(n_points: int, k: int) -> float:
     """How many points a search in random order offers a query, even with a perfect screen."""
-    return min(n_points, PANEL + 1.5 * k * math.log2(1 + n_points / max(k, PANEL)))
+    return min(n_points, SCREEN_PANEL + 1.5 * k * math.log2(1 + n_points / max(k, SCREEN_PANEL)))
 
 
 def n_spans(n_points: int, width: int) -> int:
-    return math.ceil(n_points * max(1 / _SPAN_POINTS, width / _SPAN_CODES))
+    return math.ceil(n_points * max(1 / RANKED_SPAN_POINTS, width / RANKED_SPAN_CODES))
 
 
 def ranked_offers(n_points: int, width: int, k: int) -> float:
     """Like `expected_offers`, when each span of points is ranked first."""
-    return min(n_points, (1.5 * k + PAIRS) * (1 + math.log(n_spans(n_points, width))))
+    return min(n_points, (1.5 * k + MEASURED_PAIRS) * (1 + math.log(n_spans(n_points, width))))
 
 
 def encoding_seconds(n_rows: int, width: int) -> float:
-    return n_rows * (1.5e-8 + width * 2.5e-10)
+    return n_rows * row_seconds(ROUNDING_SECONDS, width)
+
+
+def row_seconds(costs: tuple[float, float], width: int) -> float:
+    """A fixed cost, and one for each column."""
+    return costs[0] + width * costs[1]

@@ -5,13 +5,12 @@ import threading
 
 import numpy as np
 
-from fastdr._machine.cpu import TILE_ROWS, VECTOR_BYTES
+from fastdr._machine.cpu import BYTE_SHIFT, TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread, thread_count
-from fastdr._neighbors.kernels.candidates import GROUP
+from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.kernels.codes import (
-    N_FACTS,
-    PANEL,
+    N_CORRECTIONS,
     Codes,
     interleave,
     quantize,
@@ -19,9 +18,8 @@ from fastdr._neighbors.kernels.codes import (
 )
 from fastdr._neighbors.kernels.distances import MANHATTAN
 from fastdr._neighbors.kernels.ranked_screen import scan_ranked
-from fastdr._neighbors.kernels.screen import CHUNK_BYTES, SURVIVOR_ROOM, Screened, scan
+from fastdr._neighbors.kernels.screen import SURVIVOR_ROOM, Screened, scan
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists
-from fastdr._neighbors.routes import Direct
 from fastdr._neighbors.screen_costs import (
     BYTES,
     UNSCREENED,
@@ -30,28 +28,34 @@ from fastdr._neighbors.screen_costs import (
     expected_offers,
     n_spans,
     ranked_offers,
+    row_seconds,
 )
 from fastdr._neighbors.shortlists import share_points, splits_points
+from fastdr._neighbors.tuning import (
+    FIRST_SCREEN_BATCH,
+    RANKED_BAND,
+    SCORE_GROUP,
+    SCREEN_BATCH_BYTES,
+    SCREEN_CHUNK_BYTES,
+    SCREEN_PANEL,
+    SCREEN_SETUP_SECONDS,
+)
 
 
 class Screen:
     _SAMPLE_ROWS = 31
-    # Precision is reviewed after each batch of queries, so batches start small and grow.
-    _FIRST_BATCH, _BATCH_BYTES = 2 * TILE_ROWS, 1 << 19
-    # Ranked codes that outgrow the L2 cache serve this many queries at each reading.
-    _BAND = 6 * TILE_ROWS
 
     def __init__(self, points: Array, first: int, metric: int, precision: Precision) -> None:
         self.points, self.first, self.metric = points, first, metric
         self.direct, self.precision = Direct(points, first, metric, precision), precision
         self.centre, self.unit = _centre_and_unit(points[:: -(-len(points) // self._SAMPLE_ROWS)])
-        self.order = _scattered(-(-len(points) // PANEL))
+        self.order = _scattered(-(-len(points) // SCREEN_PANEL))
         self._packing = threading.Lock()
-        self._packed: tuple[Codes, float] | None = None
+        self._packed: dict[int, tuple[Codes, float]] = {}
 
     @staticmethod
     def build_seconds(n_points: int, width: int) -> float:
-        return 1.3e-4 + width * 2e-7 + encoding_seconds(n_points, width)
+        return row_seconds(SCREEN_SETUP_SECONDS, width) + encoding_seconds(n_points, width)
 
     @staticmethod
     def seconds(n_points: int, precision: Precision, n_queries: int, k: int) -> float:
@@ -77,28 +81,27 @@ class Screen:
             spread(lambda *span: self._search_span(Q, lists, *span), len(Q), seconds, TILE_ROWS)
 
     def _search_span(self, Q: Array, lists: Shortlists, start: int, stop: int) -> None:
-        batch = self._FIRST_BATCH
+        batch = FIRST_SCREEN_BATCH
         while start < stop and (level := self.precision.level) != UNSCREENED:
             self._scan(Q[start : min(stop, start + batch)], lists, start, self.order, level)
             start += batch
-            batch *= 4 if batch * Q.strides[0] < self._BATCH_BYTES else 1
+            batch *= 4 if batch * Q.strides[0] < SCREEN_BATCH_BYTES else 1
         if start < stop:
             self.direct.search_span(Q, lists, start, stop)
 
     def _scan(self, Q: Array, lists: Shortlists, query: int, order: Array, level: int) -> None:
         panels, worst_error = self._panels(level)
-        level = panels.words.itemsize  # Another thread may have sharpened them.
         queries, _ = self._encode(Q, level, as_panels=False)
         points = self.points, panels, self.first, worst_error
         job = Screened(*points, Q, queries, self.unit, _shift(level), self.metric)
         arguments = job, self.metric == MANHATTAN or None, lists, query
-        n_points, width, k = len(order) * PANEL, Q.shape[1], lists.k
+        n_points, width, k = len(order) * SCREEN_PANEL, Q.shape[1], lists.k
         offsets = np.empty(TILE_ROWS, np.int32)
         whole = order is self.order and lists.mode != UNLIMITED
         if whole and self.precision.ranking_saves(n_points, k, self.first) > 0:
-            step = max(PANEL, GROUP)
+            step = max(SCREEN_PANEL, SCORE_GROUP)
             span = -(-n_points // (step * n_spans(n_points, width))) * step
-            band = TILE_ROWS if span * width * level <= 2 * CHUNK_BYTES else self._BAND
+            band = TILE_ROWS if span * width * level <= 2 * SCREEN_CHUNK_BYTES else RANKED_BAND
             scratch = aligned_empty((band + 1, span), np.float32), np.empty(span + 1, np.int64)
             measured = scan_ranked(*arguments, *scratch, offsets)
             needed = len(Q) * ranked_offers(n_points, width, k)
@@ -112,16 +115,16 @@ class Screen:
 
     def _panels(self, level: int) -> tuple[Codes, float]:
         with self._packing:
-            if self._packed is None or self._packed[0].words.itemsize < level:
-                self._packed = self._encode(self.points, level, as_panels=True)
-            return self._packed
+            if level not in self._packed:
+                self._packed[level] = self._encode(self.points, level, as_panels=True)
+            return self._packed[level]
 
     def _encode(self, X: Array, level: int, as_panels: bool) -> tuple[Codes, float]:
         """The codes of X, and their largest error in steps."""
-        group, shift = (PANEL, _shift(level)) if as_panels else (TILE_ROWS, 0)
+        group, shift = (SCREEN_PANEL, _shift(level)) if as_panels else (TILE_ROWS, 0)
         n_rows, width = len(X) + -len(X) % group, X.shape[1]
         words = aligned_empty((n_rows, width + -width % (4 // level)), f"i{level}")
-        codes = Codes(words, np.zeros((N_FACTS, n_rows), np.float32))
+        codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32))
         # No dot product may overflow 32 bits.
         top_code = max(1, min(2 ** (8 * level - 1) - 1, math.isqrt((2**31 - 1) // width)))
         settings = (self.centre.astype(X.dtype, copy=False), self.unit, top_code)
@@ -135,7 +138,9 @@ class Screen:
                 worst_error = quantize(X, *settings, shift, codes, scratch, start, stop)
             if as_panels:
                 whole = words.view(np.int32)
-                scratch = aligned_empty((whole.shape[1] + VECTOR_BYTES // 4, PANEL), np.int32)
+                scratch = aligned_empty(
+                    (whole.shape[1] + VECTOR_BYTES // 4, SCREEN_PANEL), np.int32
+                )
                 interleave(whole, scratch, start, stop)
             return worst_error
 
@@ -145,15 +150,15 @@ class Screen:
 def _centre_and_unit(sample: Array) -> tuple[Array, float]:
     """Medians, padded for vector loads, and a power of two that brings a typical row near 1.
 
-    They only sharpen the screen, so a sample will do.
+    They only affect how many points survive, so a sample will do.
     """
     middle, width = len(sample) // 2, sample.shape[1]
     centre, median = np.zeros(width + VECTOR_BYTES, sample.dtype), np.sort(sample, axis=0)[middle]
     np.copyto(centre[:width], median, where=~np.isnan(median))
     with np.errstate(over="ignore"):
         typical = np.sort(abs(sample - centre[:width]).max(axis=1))[middle]
-    reach = np.finfo(sample.dtype).maxexp - 2
-    return centre, 2.0 ** -min(max(math.frexp(typical)[1], -reach), reach)
+    limit = np.finfo(sample.dtype).maxexp - 2
+    return centre, 2.0 ** -min(max(math.frexp(typical)[1], -limit), limit)
 
 
 def _scattered(count: int) -> Array:
@@ -165,5 +170,4 @@ def _scattered(count: int) -> Array:
 
 
 def _shift(level: int) -> int:
-    """VNNI multiplies unsigned bytes by signed ones."""
-    return 128 if level == BYTES else 0
+    return BYTE_SHIFT if level == BYTES else 0

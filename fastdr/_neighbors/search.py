@@ -1,32 +1,24 @@
 """Exact nearest neighbours, ordered by distance and then row index."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows, largest_magnitude
+from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._machine.memory import Array, fits_in_memory, require_memory
+from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.distances import Metric
 from fastdr._neighbors.kernels.distances import COSINE
 from fastdr._neighbors.kernels.shortlists import Shortlists
-from fastdr._neighbors.routes import Direct, KDTree
-from fastdr._neighbors.screen_costs import Precision
+from fastdr._neighbors.radius import RadiusSearch, inclusive
+from fastdr._neighbors.screen_costs import UNSCREENED, Precision
 from fastdr._neighbors.screening import Screen
-from fastdr._neighbors.shortlists import (
-    all_within,
-    best_of,
-    by_index,
-    in_order,
-    read_best,
-)
+from fastdr._neighbors.shortlists import best_of, read_best
+from fastdr._neighbors.tree import KDTree
+from fastdr._neighbors.tuning import FIRST_RADIUS_ROOM, PRECISION_SAMPLE, QUICKEST_INDEX_SECONDS
 
-# Most radius queries find fewer points than this. The others are searched again, with more room.
-_FIRST_ROOM = 32
-# No screen or tree is built in fewer seconds.
-_QUICKEST_BUILD = 5e-5
 # A tree, or prepared rows with their codes, can take this many times the size of float32 points.
 _PACKED_COPIES = 6
 
@@ -35,28 +27,28 @@ def nearest(
     X: Array, queries: Array | None, k: int, metric: str = "euclidean"
 ) -> tuple[Array, Array]:
     """Float64 distances and indices of each query's k nearest rows of X. See `Index.nearest`."""
-    largest = max(largest_magnitude(array) for array in (X, queries) if array is not None)
-    return Index(X, metric, largest).nearest(queries, k)
+    return Index(X, metric).nearest(queries, k)
 
 
 class Index:
     """The rows of X, searched by whichever route is quickest for the queries at hand.
 
-    `largest` is their largest magnitude. A `lasting` index expects many searches, and keeps what
-    it packs; otherwise the points are packed block by block.
+    A `lasting` index expects many searches, and keeps what it packs; otherwise the points are
+    packed block by block. X must not change while the index is in use.
     """
 
-    def __init__(self, X: Array, metric: str, largest: float, lasting: bool = False) -> None:
-        self.X, self.metric = X, Metric(metric, X.shape[1], largest)
+    def __init__(self, X: Array, metric: str, largest: float = 0, lasting: bool = False) -> None:
+        self.X, self.metric = X, Metric(metric)
         self._roomy = fits_in_memory(_PACKED_COPIES * X.nbytes)
         self._lasting = lasting and self._roomy
         self._precision = Precision(X.shape[1])
+        self._usual_level, self._usual_level_is_known = self._precision.level, False
         self._kept: dict[Any, Any] = {}
         self._regret = 0.0
 
     def nearest(self, queries: Array | None, k: int) -> tuple[Array, Array]:
         """Without queries: each row's neighbours among the others."""
-        Q, wanted = (self.X, k + 1) if queries is None else (queries, k)
+        Q, wanted = self._checked(queries), k + (queries is None)
         require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
         distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
         step = min(self.metric.block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
@@ -70,44 +62,42 @@ class Index:
                 keep[keep.all(axis=1), -1] = False  # Its duplicates crowded the row itself out.
                 found, rows = found[keep].reshape(-1, k), rows[keep].reshape(-1, k)
             distances[start : start + step], indices[start : start + step] = found, rows
-        return self.metric.from_kernel(distances), indices
+        self._forget_queries(routes)
+        return distances, indices
 
     def within(
         self, queries: Array | None, radius: Array, by_distance: bool, dtype: DTypeLike
     ) -> tuple[Array, Array]:
         """Object arrays of each query's distances and indices, by index unless `by_distance`."""
-        Q = self.X if queries is None else queries
-        radii = np.broadcast_to(np.ldexp(radius, self.metric.exponent), len(Q))
-        distances, indices = np.empty((2, len(Q)), object)
-        counts, routes = np.zeros(len(Q), np.int64), self._routes(len(Q), _FIRST_ROOM)
-        pending, room = np.arange(len(Q)), _FIRST_ROOM
-        while len(pending):
-            step = min(self.metric.block_length(Q), 1 + BLOCK_BYTES // (16 * room))
-            for batch in np.split(pending, range(step, len(pending), step)):
-                lists = all_within(radii[batch], room, len(self.X))
-                self._search(routes, Q[batch], lists)
-                counts[batch] = lists.counts - 1
-                done = counts[batch] <= room
-                found, rows = lists.distances[done, 1:], lists.indices[done, 1:]
-                found, rows = (in_order if by_distance else by_index)(found, rows)
-                keep = rows < len(self.X)
-                if queries is None:
-                    keep &= rows != batch[done, None]
-                found, rows = self.metric.from_kernel(found[keep]).astype(dtype), rows[keep]
-                edges = pairwise([0, *keep.sum(axis=1).cumsum().tolist()])
-                for query, (start, stop) in zip(batch[done].tolist(), edges, strict=True):
-                    distances[query], indices[query] = found[start:stop], rows[start:stop]
-            require_memory(16 * counts.sum(), f"Listing {counts.sum():,} neighbours")
-            pending = np.flatnonzero(counts > room)
-            if len(pending):  # Room for most of them, without padding all to the longest.
-                room = int(min(counts.max(), 4 * np.median(counts[pending])))
-        return distances, indices
+        Q = self._checked(queries)
+        radii = np.broadcast_to(inclusive(radius, dtype), len(Q))
+        routes = self._routes(len(Q), FIRST_RADIUS_ROOM)
+        job = RadiusSearch(
+            lambda batch, lists: self._search(routes, Q[batch], lists), radii, len(self.X)
+        )
+        order, longest_batch = np.arange(len(Q)), self.metric.block_length(Q)
+        found = job.run(order, longest_batch, by_distance, queries is None, dtype)
+        self._forget_queries(routes)
+        return found
 
     def covering(self, queries: Array, largest: float) -> "Index":
-        """This index, or a new one if squaring queries so large would overflow."""
-        if queries.shape[1] != self.X.shape[1]:
+        return self
+
+    def _checked(self, queries: Array | None) -> Array:
+        if queries is not None and queries.shape[1] != self.X.shape[1]:
             raise ValueError(f"Queries have {queries.shape[1]} features, not {self.X.shape[1]}.")
-        return self if largest <= self.metric.limit else Index(self.X, self.metric.name, largest)
+        return self.X if queries is None else queries
+
+    def _forget_queries(self, routes: Callable[[], Any]) -> None:
+        """Odd queries raise the screen's precision. Go back to what the points themselves need."""
+        if not self._lasting or self._precision.level == self._usual_level:
+            return
+        self._precision.reset(self._usual_level)
+        sample = self.X[:: -(-len(self.X) // PRECISION_SAMPLE)]
+        while not self._usual_level_is_known:
+            self._search(routes, sample, best_of(len(sample), min(5, len(self.X)), len(self.X)))
+            self._usual_level_is_known = self._precision.level in (self._usual_level, UNSCREENED)
+            self._usual_level = self._precision.level
 
     def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
         if queries.itemsize < self.X.itemsize:
@@ -136,7 +126,7 @@ class Index:
         n_points, width = self.X.shape
         direct = Direct.seconds(self.X, n_queries, k)
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
-        if direct < _QUICKEST_BUILD and not self._lasting:
+        if direct < QUICKEST_INDEX_SECONDS and not self._lasting:
             return Direct
         if (build := Screen.build_seconds(n_points, width)) < direct or self._lasting:
             search = Screen.seconds(n_points, self._precision, n_queries, k)

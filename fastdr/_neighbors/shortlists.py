@@ -6,18 +6,9 @@ import numpy as np
 
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import accumulate, spread, thread_count
-from fastdr._neighbors.kernels.shortlists import (
-    POOLED,
-    SLOTS,
-    SORTED,
-    UNLIMITED,
-    Shortlists,
-    merge,
-    prune,
-)
+from fastdr._neighbors.kernels.shortlists import POOLED, SORTED, UNLIMITED, Shortlists, merge, prune
+from fastdr._neighbors.tuning import LIST_SLOTS, LONGEST_SORTED_LIST
 
-# Past this, sliding a whole list for each newcomer costs more than pooling and sorting once.
-_LONGEST_SORTED = 64
 _NO_ROW = np.iinfo(np.int64).max
 _NO_COUNTS = np.empty(0, np.int64)
 
@@ -31,8 +22,8 @@ def _filled(n_queries: int, room: int, n_points: int) -> tuple[Array, Array]:
 
 
 def best_of(n_queries: int, k: int, n_points: int) -> Shortlists:
-    if k <= _LONGEST_SORTED:
-        slots = _filled(n_queries, k + -k % SLOTS, n_points)
+    if k <= LONGEST_SORTED_LIST:
+        slots = _filled(n_queries, k + -k % LIST_SLOTS, n_points)
         return Shortlists(*slots, _NO_COUNTS, k, SORTED)
     slots = _filled(n_queries, 2 * k, n_points)
     return Shortlists(*slots, np.full(n_queries, k), k, POOLED)

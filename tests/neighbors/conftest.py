@@ -1,15 +1,15 @@
 import pytest
 
-from fastdr._neighbors import distances, routes, screen_costs, screening, search
+from fastdr._neighbors import direct, distances, radius, screen_costs, screening, search, tree
 
 
 @pytest.fixture(scope="session")
 def by_route():
     """by_route(name, X, metric) is an index that keeps to one route."""
 
-    def index(name, X, metric="euclidean", largest=None):
-        made = search.Index(X, metric, largest or float(abs(X).max()))
-        kind = {"direct": routes.Direct, "tree": routes.KDTree}.get(name, screening.Screen)
+    def index(name, X, metric="euclidean"):
+        made = search.Index(X, metric)
+        kind = {"direct": direct.Direct, "tree": tree.KDTree}.get(name, screening.Screen)
         made._quickest = lambda *_: kind
         made._precision.level = screen_costs.BYTES if "bytes" in name else screen_costs.SHORTS
         made._precision.ranking_saves = lambda *_: "ranked" in name
@@ -21,6 +21,6 @@ def by_route():
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in (distances, search):
+    for module in (distances, radius, search):
         monkeypatch.setattr(module, "BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(screen_costs, "_SPAN_POINTS", 200)
+    monkeypatch.setattr(screen_costs, "RANKED_SPAN_POINTS", 200)

@@ -99,11 +99,10 @@ def test_pairwise_distances_around_the_tiles_edges(width, dtypes, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1), ("f8", 1), ("f8", 1e200)])
+@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1), ("f8", 1), ("f8", 1e200), ("f8", 1e-200)])
 def test_long_rows_in_column_order(threads, monkeypatch, metric, dtype, scale):
     threads(3)
     monkeypatch.setattr(pairwise, "BLOCK_BYTES", 50_000)
-    monkeypatch.setattr(pairwise, "_COPIED_CELLS", 1)
     rows = np.asfortranarray(rng.normal(size=(21, 3001)) * scale, dtype)
     rows[20] = rows[0]
     for others in (rows, rows[:5]):

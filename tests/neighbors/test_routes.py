@@ -34,9 +34,9 @@ def routes_for(metric, width):
 
 
 def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
-    X, Q, largest = frozen(X), frozen(Q), float(max(abs(X).max(), abs(Q).max()))
+    X, Q = frozen(X), frozen(Q)
     names = routes_for(metric, X.shape[1])
-    first, *others = (by_route(name, X, metric, largest).nearest(Q, k) for name in names)
+    first, *others = (by_route(name, X, metric).nearest(Q, k) for name in names)
     plain.assert_nearest(*first, Q, X, metric)
     for name, other in zip(names[1:], others, strict=True):
         assert_array_equal(other[1], first[1], err_msg=name)
@@ -52,7 +52,11 @@ def assert_all_routes_agree(by_route, X, Q, k, metric="euclidean"):
     kind=st.sampled_from(list(KINDS)),
     metric=st.sampled_from(METRICS),
     number=st.sampled_from(
-        [("f4", "f4", 1), ("f4", "f8", 1), *(("f8", "f8", 10.0**e) for e in (0, -150, 135))]
+        [
+            ("f4", "f4", 1),
+            ("f4", "f8", 1),
+            *(("f8", "f8", 10.0**e) for e in (0, -150, -280, 135, 250)),
+        ]
     ),
     n_threads=st.sampled_from([1, 2, 5]),
     seed=st.integers(0, 1000),
@@ -111,9 +115,9 @@ def test_points_that_float32_sums_cannot_order(by_route, scale, width, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-@pytest.mark.parametrize("outlier", [1e6, 1e13, 1e30, 1e150, 1e300])
+@pytest.mark.parametrize("outlier", [1e6, 1e13, 1e30, 1e150, 1e260, 1e300, -1.7e308])
 def test_outliers_among_points_and_queries(by_route, outlier, metric):
-    rows = np.random.default_rng(0).normal(size=(540, 7)) * max(1, outlier / 1e150)
+    rows = np.random.default_rng(0).normal(size=(540, 7))
     rows[[3, 250, 251, 520], 2] = outlier
     assert_all_routes_agree(by_route, rows[:500], rows[500:], 4, metric)
 
@@ -137,11 +141,11 @@ def test_radius_includes_its_boundary(by_route, small_blocks, route, radius):
             assert_array_equal(near, row[expected])
 
 
-def test_a_blunt_screen_widens_and_a_sharp_one_does_not():
+def test_the_precision_rises_only_where_too_many_points_survive():
     rng = np.random.default_rng(0)
     for kind, screens in (("normal", True), ("far clusters", False)):
         X = frozen(KINDS[kind](rng, (6000, 20)))
-        index = search.Index(X, "euclidean", float(abs(X).max()))
+        index = search.Index(X, "euclidean")
         start = index._precision.level
         found = index.nearest(X[:600], 5)
         plain.assert_nearest(found[0][::50], found[1][::50], X[:600:50], X)

@@ -7,11 +7,9 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline
 from fastdr._machine.memory import Array
-from fastdr._neighbors.kernels.distances import PAIRS, measure
+from fastdr._neighbors.kernels.distances import measure
 from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer, wanted
-
-# A row of scores has room for a whole number of groups.
-GROUP = 32
+from fastdr._neighbors.tuning import MEASURED_PAIRS, SCORE_GROUP
 
 
 @inline
@@ -28,14 +26,14 @@ def offer_measured(
 ) -> None:
     """Offer the points at these ascending places to the list `query`, which is that of `Q[row]`."""
     found, width = len(places), X.shape[1]
-    for at in range(0, found, PAIRS):
+    for at in range(0, found, MEASURED_PAIRS):
         if not wanted(lists, query, 0.0, first + places[at]):  # It has k exact copies.
             break
         # Idle lanes repeat the first point, which is being fetched anyway.
-        points = vec.maximum(vec.load_first(places, at, PAIRS, found - at), places[at])
+        points = vec.maximum(vec.load_first(places, at, MEASURED_PAIRS, found - at), places[at])
         run = measure(X, vec.offsets(points * width, 0), Q, (row * width,), metric)
         vec.store(distances, 0, run)
-        for lane in range(min(PAIRS, found - at)):
+        for lane in range(min(MEASURED_PAIRS, found - at)):
             offer(lists, query, distances[lane], first + places[at + lane])
 
 
@@ -43,9 +41,9 @@ def offer_measured(
 def within(block: Array, base: int, count: int, limit: float, places: Array) -> int:
     """List the points whose scores are not above `limit`, which NaN never is."""
     found = 0
-    for at in range(0, count, GROUP):
-        far = vec.bits(vec.load(block, base + at, GROUP) > limit)
-        found = listed(~far & first_bits(min(GROUP, count - at)), at, places, found)
+    for at in range(0, count, SCORE_GROUP):
+        far = vec.bits(vec.load(block, base + at, SCORE_GROUP) > limit)
+        found = listed(~far & first_bits(min(SCORE_GROUP, count - at)), at, places, found)
     return found
 
 
@@ -66,19 +64,19 @@ def kth_at_most(block: Array, base: int, count: int, k: int, spare: int) -> Any:
 
     The minima are kept in `block` from the offset `spare` on.
     """
-    n_piles, least = min(count, 2 * k), vec.zeros(block, GROUP, 1) + np.inf
-    step = n_piles + -n_piles % GROUP
-    for pile in range(0, step, GROUP):
+    n_piles, least = min(count, 2 * k), vec.zeros(block, SCORE_GROUP, 1) + np.inf
+    step = n_piles + -n_piles % SCORE_GROUP
+    for pile in range(0, step, SCORE_GROUP):
         minima = least
         for at in range(pile, count, step):
-            scores = vec.load(block, base + at, GROUP)
-            if at + GROUP > count:
-                scores = vec.where(vec.iota(block, GROUP) < count - at, scores, np.inf)
+            scores = vec.load(block, base + at, SCORE_GROUP)
+            if at + SCORE_GROUP > count:
+                scores = vec.where(vec.iota(block, SCORE_GROUP) < count - at, scores, np.inf)
             minima = vec.minimum(scores, minima)
         vec.store(block, spare + pile, minima)
-    for pile in range(0, step, GROUP):
-        minima, ranks = vec.load(block, spare + pile, GROUP), vec.zeros(block, GROUP, 1)
+    for pile in range(0, step, SCORE_GROUP):
+        minima, ranks = vec.load(block, spare + pile, SCORE_GROUP), vec.zeros(block, SCORE_GROUP, 1)
         for other in range(spare, spare + step):
-            ranks = vec.where(vec.broadcast(block, other, GROUP) <= minima, ranks + 1, ranks)
+            ranks = vec.where(vec.broadcast(block, other, SCORE_GROUP) <= minima, ranks + 1, ranks)
         least = vec.minimum(least, vec.where(ranks >= k, minima, np.inf))
     return vec.smallest(least)

@@ -1,22 +1,6 @@
-"""Rounding rows to small integers, with the facts that let `screen` bound what was lost.
+"""Rounding rows to small integers, with the corrections that bound what the rounding lost.
 
-**Squared distances.** A centred row x is stored as x' = s * codes, with a scale s of its own, so
-that an outlier blunts only its own row. With e = |x - x'|, the triangle inequality says that a
-point within r of the query has |q' - x'| <= R + e_x, where R = r + e_q. Square that, and bound e_x
-by c * s_x in the cross term (c is the largest error of any point, in steps):
-
-    s_x * (s_q * D + R * c) - (|x'|^2 - e_x^2) / 2  >=  (|q'|^2 - R^2) / 2,  D = codes_q . codes_x
-
-**Manhattan distances.** All rows share one step s, and values are clipped to the codes' range,
-which can only shorten a distance. With E a row's summed rounding error in steps, and since
-|a - b| = a + b - 2 min(a, b), a point within r has
-
-    s * D - s * (sum(codes_x) - E_x) / 2  >=  s * (sum(codes_q) - E_q) / 2 - r / 2,
-
-where D = sum(min(codes_q, codes_x)). This has the first form, with s_x = s_q = sqrt(s) and c = 0.
-
-D is exact. Every float32 rounding is covered by `slack`, which lowers the norms and raises the
-errors by more than their relative rounding error. A row out of range gets NaN, which survives.
+The design note of this package derives the bounds.
 """
 
 from typing import Any, NamedTuple
@@ -24,33 +8,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._neighbors.tuning import ROUNDING_PREFETCH_BYTES, SCREEN_PANEL
 
-PANEL = TILE_REGISTERS * VECTOR_BYTES // 4  # Points in a tile, which has TILE_ROWS queries.
 # What is known of each row besides its codes. OFFSET undoes the shift that makes bytes unsigned.
 SCALE, HALF_NORM, ERROR, OFFSET = range(4)
-N_FACTS = 4
+N_CORRECTIONS = 4
 
 # A typical row's largest value is brought between 1/2 and 1. Within these limits of that, no
 # float32 term overflows or underflows.
 _SMALLEST, _LARGEST = 2.0**-30, 2.0**40
 # Manhattan codes span this much, which clips few values.
 _SPAN = 2.5
-# The CPU's own prefetching stalls while a row is being rounded.
-_PREFETCH_BYTES = 2048
 
 
 class Codes(NamedTuple):
-    """`words` has a row of codes per row, padded to whole words; `facts` is fact x row."""
+    """Each row has a row of `words`, padded to four bytes, and a column of `corrections`."""
 
     words: Array
-    facts: Array
+    corrections: Array
 
 
 @inline
-def slack(width: int) -> float:
+def rounding_margin(width: int) -> float:
     """Twice the relative error of a float32 sum over the width, and of all steps around it."""
     return (width / vec.lanes(np.float32, 1) + 16) * 2.0**-23
 
@@ -75,9 +56,9 @@ def quantize(
     stop: int,
 ) -> float:
     """Encode `(X[start:stop] - centre) * unit` plus `shift`. Returns the largest error in steps."""
-    words, facts = codes
+    words, corrections = codes
     width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
-    margin, worst = slack(width), 0.0
+    margin, worst = rounding_margin(width), 0.0
     for row in range(start, stop):
         top = norms = errors = sums = vec.zeros(np.float32, lanes, 1)
         for column in range(0, width, lanes):
@@ -86,9 +67,9 @@ def quantize(
             vec.store(values, column, centred)
         largest = vec.largest(top)
         if not largest < _LARGEST:
-            facts[SCALE, row] = facts[HALF_NORM, row] = np.nan
+            corrections[SCALE, row] = corrections[HALF_NORM, row] = np.nan
             continue
-        ahead = (row + 1) * width + _PREFETCH_BYTES // X.itemsize
+        ahead = (row + 1) * width + ROUNDING_PREFETCH_BYTES // X.itemsize
         scale = np.float32(max(largest, _SMALLEST) / top_code)
         for column in range(0, width, lanes):
             steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
@@ -102,9 +83,9 @@ def quantize(
         error = np.sqrt(vec.total(errors)) * (1 + margin) + np.sqrt(norm) * 2.0**-21 + 1e-3
         worst = max(worst, error)
         half_norm = (norm * (1 - margin) - (error * error)) / 2
-        facts[SCALE, row], facts[ERROR, row] = scale, error * scale
-        facts[HALF_NORM, row] = half_norm * scale * scale
-        facts[OFFSET, row] = vec.total(sums)
+        corrections[SCALE, row], corrections[ERROR, row] = scale, error * scale
+        corrections[HALF_NORM, row] = half_norm * scale * scale
+        corrections[OFFSET, row] = vec.total(sums)
     return worst
 
 
@@ -113,10 +94,10 @@ def quantize_clipped(
     X: Array, centre: Array, unit: float, top_code: int, codes: Codes, start: int, stop: int
 ) -> None:
     """Encode `(X[start:stop] - centre) * unit` for Manhattan distances, from 0 to `top_code`."""
-    words, facts = codes
+    words, corrections = codes
     width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
     root = np.float32(np.sqrt(_SPAN / top_code))
-    step, margin = np.float64(root) * root, slack(width)
+    step, margin = np.float64(root) * root, rounding_margin(width)
     for row in range(start, stop):
         sums = errors = vec.zeros(np.float32, lanes, 1)
         for column in range(0, width, lanes):
@@ -128,19 +109,21 @@ def quantize_clipped(
             stored = vec.cast(vec.cast(code, np.int32), words)
             vec.store_first(words, row * padded + column, stored, padded - column)
         error = vec.total(errors) * (1 + margin) + width * top_code * 2.0**-21
-        facts[SCALE, row] = root
-        facts[HALF_NORM, row] = (vec.total(sums) * (1 - margin) - error) * step / 2
+        corrections[SCALE, row] = root
+        corrections[HALF_NORM, row] = (vec.total(sums) * (1 - margin) - error) * step / 2
 
 
 @kernel
 def interleave(words: Array, scratch: Array, start: int, stop: int) -> None:
     """Transpose each panel of rows in place, so that one load gets the same word of many points."""
     n_words, lanes = words.shape[1], vec.lanes(words, 1)
-    for first in range(start, stop, PANEL):
-        for row in range(0, PANEL, lanes):
+    for first in range(start, stop, SCREEN_PANEL):
+        for row in range(0, SCREEN_PANEL, lanes):
             for word in range(0, n_words, lanes):
                 rows = vec.strided((first + row) * n_words + word, n_words, lanes)
                 tile = vec.transpose(vec.load_first(words, rows, lanes, n_words - word))
-                vec.store(scratch, vec.strided(word * PANEL + row, PANEL, lanes), tile)
-        for at in range(0, n_words * PANEL, PANEL):
-            vec.store(words, first * n_words + at, vec.load(scratch, at, PANEL))
+                vec.store(
+                    scratch, vec.strided(word * SCREEN_PANEL + row, SCREEN_PANEL, lanes), tile
+                )
+        for at in range(0, n_words * SCREEN_PANEL, SCREEN_PANEL):
+            vec.store(words, first * n_words + at, vec.load(scratch, at, SCREEN_PANEL))

@@ -15,29 +15,25 @@ from fastdr._machine.memory import CACHE_LINE, Array
 from fastdr._neighbors.kernels.distances import (
     BLOCK,
     EUCLIDEAN,
-    LANES,
     MANHATTAN,
+    PARTIAL_SUMS,
     add_gaps,
     finish,
 )
+from fastdr._neighbors.tuning import (
+    NARROW_TILE_ROWS,
+    NARROW_WIDTH,
+    QUERIES_PER_PANEL,
+    WIDE_BAND,
+    WIDE_CHUNK,
+    WIDE_STRIP,
+    WIDE_TILE_SIDE,
+)
 
-# Up to this width, a panel of points fits the L1 cache whole.
-NARROW = 128
-# A narrow tile is this many queries by a panel.
-ROWS = 4
-# Enough to repay a panel's transposition, and few enough that their output stays in the cache.
-QUERIES_PER_PANEL = 64
-
-# A wide tile is SIDE queries by SIDE points, with a cache line of partial sums for each pair.
-SIDE = 4 if VECTOR_BYTES == 64 else 2
-_PAIRS, _LINE_REGISTERS = SIDE * SIDE, 8 * LANES // VECTOR_BYTES
-# A block of columns of a strip of queries stays in the L1 cache while a chunk of points passes, and
-# that of the chunk stays in the L2 cache for a band of strips.
-_STRIP, _CHUNK, _BAND = 12, 256, 72
-
+_PAIRS, _LINE_REGISTERS = WIDE_TILE_SIDE * WIDE_TILE_SIDE, 8 * PARTIAL_SUMS // VECTOR_BYTES
 SCRATCH_BYTES = CACHE_LINE + max(
-    NARROW * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL),
-    8 * (_STRIP * BLOCK + _BAND * _CHUNK),
+    NARROW_WIDTH * (TILE_REGISTERS * VECTOR_BYTES + 8 * QUERIES_PER_PANEL),
+    8 * (WIDE_STRIP * BLOCK + WIDE_BAND * WIDE_CHUNK),
 )
 
 
@@ -46,20 +42,24 @@ def narrow_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: 
     """Points lie across the lanes, so a pair's sum needs no folding."""
     width, stride, n_points = X.shape[1], out.shape[1], vec.lanes(scratch, TILE_REGISTERS)
     panel = scratch[_first_aligned(scratch) :]
-    strip = panel[NARROW * n_points :]
+    strip = panel[NARROW_WIDTH * n_points :]
     for first in range(0, len(Q), QUERIES_PER_PANEL):
         count = min(QUERIES_PER_PANEL, len(Q) - first)
         _copy(Q, first * width, count * width, strip, 0)
         for point in range(0, len(X), n_points):
             _transpose(X, point, panel)
-            for query in range(0, count, ROWS):
-                rows = vec.clamped(vec.strided(query * width, width, ROWS), (count - 1) * width)
+            for query in range(0, count, NARROW_TILE_ROWS):
+                rows = vec.clamped(
+                    vec.strided(query * width, width, NARROW_TILE_ROWS), (count - 1) * width
+                )
                 if metric & MANHATTAN:  # Decided here, or it is in the innermost loop.
                     sums = _narrow_sums(panel, strip, rows, width, metric)
                 else:
                     sums = _narrow_sums(panel, strip, rows, width, EUCLIDEAN)
                 corner = at + first * stride + point
-                rows = vec.clamped(vec.strided(query * stride, stride, ROWS), (count - 1) * stride)
+                rows = vec.clamped(
+                    vec.strided(query * stride, stride, NARROW_TILE_ROWS), (count - 1) * stride
+                )
                 tile = vec.cast(finish(sums, metric), out)
                 vec.store_first(out, vec.offsets(rows, corner), tile, len(X) - point)
 
@@ -79,7 +79,7 @@ def _transpose(X: Array, point: int, panel: Array) -> None:
 @inline
 def _narrow_sums(panel: Array, strip: Array, rows: Any, width: int, metric: int) -> Any:
     n_points = vec.lanes(panel, TILE_REGISTERS)
-    sums = vec.zeros(panel, n_points, ROWS)
+    sums = vec.zeros(panel, n_points, NARROW_TILE_ROWS)
     for column in range(width):
         x = vec.load(panel, column * n_points, n_points)
         sums = add_gaps(sums, x, vec.broadcast(strip, vec.offsets(rows, column), n_points), metric)
@@ -91,18 +91,18 @@ def wide_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: Ar
     """Columns lie across the lanes. In float64 the results are those of `measure`, bit for bit."""
     width, stride, block_width = X.shape[1], out.shape[1], BLOCK * 8 // scratch.itemsize
     strip = scratch[_first_aligned(scratch) :]
-    totals = strip[_STRIP * block_width :]
-    for left in range(0, len(X), _CHUNK):
-        points = X[left : left + _CHUNK]
-        for top in range(0, len(Q), _BAND):
-            band = Q[top : top + _BAND]
+    totals = strip[WIDE_STRIP * block_width :]
+    for left in range(0, len(X), WIDE_CHUNK):
+        points = X[left : left + WIDE_CHUNK]
+        for top in range(0, len(Q), WIDE_BAND):
+            band = Q[top : top + WIDE_BAND]
             for block in range(0, width, block_width):
-                for first in range(0, len(band), _STRIP):
-                    queries, sums = band[first : first + _STRIP], totals[first * _CHUNK :]
+                for first in range(0, len(band), WIDE_STRIP):
+                    queries, sums = band[first : first + WIDE_STRIP], totals[first * WIDE_CHUNK :]
                     _add_block(points, queries, block, metric, strip, sums)
             for query in range(len(band)):
                 for point in range(0, len(points), _PAIRS):
-                    run = finish(vec.load(totals, query * _CHUNK + point, _PAIRS), metric)
+                    run = finish(vec.load(totals, query * WIDE_CHUNK + point, _PAIRS), metric)
                     place = at + (top + query) * stride + left + point
                     vec.store_first(out, place, vec.cast(run, out), len(points) - point)
 
@@ -112,21 +112,30 @@ def _add_block(X: Array, Q: Array, block: int, metric: int, strip: Array, totals
     """Add the sums over the block of columns that begins at `block`. The first block sets them."""
     width, block_width = X.shape[1], BLOCK * 8 // strip.itemsize
     columns = min(block_width, width - block)
-    for row in range(len(Q) + -len(Q) % SIDE):
+    for row in range(len(Q) + -len(Q) % WIDE_TILE_SIDE):
         _copy(Q, min(row, len(Q) - 1) * width + block, columns, strip, row * block_width)
-    for point in range(0, len(X), SIDE):
-        rows = vec.clamped(vec.strided(point * width, width, SIDE), X.size - width)
+    for point in range(0, len(X), WIDE_TILE_SIDE):
+        rows = vec.clamped(vec.strided(point * width, width, WIDE_TILE_SIDE), X.size - width)
         rows = vec.offsets(rows, block)
-        later = rows[0] + (SIDE * width if point + SIDE < len(X) else columns - point * width)
-        for query in range(0, len(Q), SIDE):
-            queries = vec.strided(query * block_width, block_width, SIDE)
-            ahead = later + query // 2 % SIDE * width  # Each tile fetches two of the next rows.
+        later = rows[0] + (
+            WIDE_TILE_SIDE * width if point + WIDE_TILE_SIDE < len(X) else columns - point * width
+        )
+        for query in range(0, len(Q), WIDE_TILE_SIDE):
+            queries = vec.strided(query * block_width, block_width, WIDE_TILE_SIDE)
+            ahead = (
+                later + query // 2 % WIDE_TILE_SIDE * width
+            )  # Each tile fetches two of the next rows.
             if metric & MANHATTAN:
                 sums = _wide_sums(X, rows, strip, queries, columns, ahead, metric)
             else:
                 sums = _wide_sums(X, rows, strip, queries, columns, ahead, EUCLIDEAN)
-            tile, kept = vec.as_rows(sums, SIDE), vec.strided(query * _CHUNK + point, _CHUNK, SIDE)
-            vec.store(totals, kept, tile + vec.load(totals, kept, SIDE) if block else tile)
+            tile, kept = (
+                vec.as_rows(sums, WIDE_TILE_SIDE),
+                vec.strided(query * WIDE_CHUNK + point, WIDE_CHUNK, WIDE_TILE_SIDE),
+            )
+            vec.store(
+                totals, kept, tile + vec.load(totals, kept, WIDE_TILE_SIDE) if block else tile
+            )
 
 
 @inline

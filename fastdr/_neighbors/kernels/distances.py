@@ -1,8 +1,9 @@
 """Distances by direct differences in float64.
 
 Every search measures in one order, so a distance has the same bits whichever route, batch or thread
-asked for it. Within each block of BLOCK columns, column c joins partial sum c % LANES, and the
-partial sums are added as ((0 + 4) + (2 + 6)) + ((1 + 5) + (3 + 7)). Blocks are added in turn.
+asked for it. Within each block of BLOCK columns, column c joins partial sum c % 8, and the partial
+sums are added as ((0 + 4) + (2 + 6)) + ((1 + 5) + (3 + 7)). Blocks are added in turn. A pair whose
+squares leave the range of float64 is summed again at another scale, so no pair affects another.
 """
 
 from typing import Any
@@ -10,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._neighbors.tuning import MEASURED_PAIRS
 
 # COSINE takes rows from `unit_rows`, for which it is half the squared Euclidean distance.
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
 # The sum that EUCLIDEAN and COSINE are made from.
 SQUARES = 4
 
-LANES, BLOCK = 8, 256
-# Pairs measured together: enough to hide the additions' latency, few enough for the registers.
-PAIRS = 8 if VECTOR_BYTES == 64 else 4
+# These two fix the order of the additions, and so the last bit of every distance.
+PARTIAL_SUMS, BLOCK = 8, 256
+# A sum of squares outside this range may have overflowed, or lost digits to underflow.
+SMALLEST_SUM, LARGEST_SUM = 1e-280, 1e300
+_RESCALING = 2.0**600
 
 
 @inline
@@ -46,27 +49,71 @@ def finish(totals: Any, metric: int) -> Any:
 def measure(X: Array, points: Any, Q: Array, queries: Any, metric: int) -> Any:
     """The distances between the rows at two tuples of offsets. Columns lie across the lanes."""
     width = X.shape[1]
-    totals, zero = vec.zeros(np.float64, PAIRS, 1), vec.zeros(np.float64, LANES, 1)
+    totals, zero = vec.zeros(np.float64, MEASURED_PAIRS, 1), vec.zeros(np.float64, PARTIAL_SUMS, 1)
     for block in range(0, width, BLOCK):
-        whole = min(block + BLOCK, width - width % LANES)
-        sums = vec.zeros(totals, LANES, PAIRS)
-        for column in range(block, whole, LANES):
-            x = vec.load(X, vec.offsets(points, column), LANES)
-            q = vec.load(Q, vec.offsets(queries, column), LANES)
+        whole = min(block + BLOCK, width - width % PARTIAL_SUMS)
+        sums = vec.zeros(totals, PARTIAL_SUMS, MEASURED_PAIRS)
+        for column in range(block, whole, PARTIAL_SUMS):
+            x = vec.load(X, vec.offsets(points, column), PARTIAL_SUMS)
+            q = vec.load(Q, vec.offsets(queries, column), PARTIAL_SUMS)
             sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), zero, metric)
         if whole < min(block + BLOCK, width):
-            x = vec.load_first(X, vec.offsets(points, whole), LANES, width - whole)
-            q = vec.load_first(Q, vec.offsets(queries, whole), LANES, width - whole)
+            x = vec.load_first(X, vec.offsets(points, whole), PARTIAL_SUMS, width - whole)
+            q = vec.load_first(Q, vec.offsets(queries, whole), PARTIAL_SUMS, width - whole)
             sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), zero, metric)
         totals += vec.row_sums(sums)
-    return finish(totals, metric)
+    distances = finish(totals, metric)
+    if metric == EUCLIDEAN and X.itemsize + Q.itemsize > 8:  # float32 gaps are always in range.
+        huge = vec.bits(totals > LARGEST_SUM)
+        extreme = huge | vec.bits(totals < SMALLEST_SUM)
+        while extreme:
+            pair = vec.lowest_bit(extreme)
+            factor = 1 / _RESCALING if huge >> pair & 1 else _RESCALING
+            distance = rescaled(X, points[pair], Q, queries[pair % len(queries)], factor)
+            distances = vec.where(vec.iota(np.int64, MEASURED_PAIRS) == pair, distance, distances)
+            extreme &= extreme - 1
+    return distances
+
+
+@kernel
+def rescaled(X: Array, point: int, Q: Array, query: int, factor: float) -> float:
+    """A Euclidean distance, summed from gaps that a power of two has brought into range."""
+    width, sums = X.shape[1], vec.zeros(np.float64, PARTIAL_SUMS, 1)
+    for column in range(0, width, PARTIAL_SUMS):
+        x = vec.load_first(X, point + column, PARTIAL_SUMS, width - column)
+        q = vec.load_first(Q, query + column, PARTIAL_SUMS, width - column)
+        gaps = (vec.cast(x, sums) - vec.cast(q, sums)) * factor
+        sums = vec.fma(gaps, gaps, sums)
+    return np.sqrt(vec.total(sums)) / factor
+
+
+@kernel
+def mend_extremes(X: Array, Q: Array, out: Array, start: int, stop: int) -> None:
+    """Measure again wherever these queries' Euclidean distances in `out` are out of range."""
+    width = X.shape[1]
+    for query in range(start, stop):
+        row = out[query]
+        for point in range(len(X)):
+            if not SMALLEST_SUM <= row[point] ** 2 <= LARGEST_SUM:
+                factor = 1 / _RESCALING if row[point] > 1 else _RESCALING
+                row[point] = rescaled(X, point * width, Q, query * width, factor)
+
+
+@kernel
+def has_tiny_values(values: Array) -> bool:
+    """Whether a flat array holds a number so near 0 that its gap to another may underflow."""
+    lanes, found = vec.lanes(values, 2), 0
+    for at in range(0, len(values), lanes):
+        sizes = abs(vec.load_first(values, at, lanes, len(values) - at))
+        found |= vec.bits((sizes > 0) & (sizes < 1e-120))
+    return found != 0
 
 
 @inline
 def measure_run(X: Array, first: int, stop: int, Q: Array, query: int, metric: int) -> Any:
-    """One query against PAIRS consecutive points. Those from `stop` on repeat the last."""
+    """One query against MEASURED_PAIRS consecutive points. Those from `stop` on repeat the last."""
     width = X.shape[1]
-    points = vec.clamped(vec.strided(first * width, width, PAIRS), (stop - 1) * width)
+    points = vec.clamped(vec.strided(first * width, width, MEASURED_PAIRS), (stop - 1) * width)
     return measure(X, points, Q, (query * width,), metric)
 
 
@@ -78,16 +125,22 @@ def unit_rows(X: Array, out: Array, centre: bool, start: int, stop: int) -> None
     lane = vec.iota(np.int64, lanes)
     for row in range(start, stop):
         base, end = row * width, (row + 1) * width
-        # Moving the first value to 0 makes a constant row exactly 0, and spares the mean's digits.
-        origin = np.float64(X[row, 0]) if centre else 0.0
-        sums = top = squares = vec.zeros(np.float64, lanes, 1)
-        for at in range(base, end, lanes):
-            values = vec.cast(vec.load_first(X, at, lanes, end - at), np.float64) - origin
-            values = vec.where(lane < end - at, values, 0.0)
-            sums, top = sums + values, vec.maximum(top, abs(values))
-            vec.store_first(out, at, values, end - at)
+        factor = 1.0
+        while True:  # A row near either end of the range of float64 is read again, rescaled.
+            # Moving the first value to 0 makes a constant row exactly 0, and keeps the mean exact.
+            origin = X[row, 0] * factor if centre else 0.0
+            sums = top = squares = vec.zeros(np.float64, lanes, 1)
+            for at in range(base, end, lanes):
+                values = vec.cast(vec.load_first(X, at, lanes, end - at), np.float64) * factor
+                values = vec.where(lane < end - at, values - origin, 0.0)
+                sums, top = sums + values, vec.maximum(top, abs(values))
+                vec.store_first(out, at, values, end - at)
+            largest = vec.largest(top)
+            if 1e-280 < largest < 1e280 or not largest or factor != 1:
+                break
+            factor = 1 / _RESCALING if largest > 1 else _RESCALING
         mean = vec.total(sums) / width if centre else 0.0
-        scale = 1 / max(vec.largest(top), 1e-300)  # Keeps the squares in range.
+        scale = 1 / largest  # Keeps the squares in range.
         for at in range(base, end, lanes):
             values = (vec.load_first(out, at, lanes, end - at) - mean) * scale
             values = vec.where(lane < end - at, values, 0.0)

@@ -1,4 +1,4 @@
-"""The screen for when measuring is dear: score a span of points first, then begin with the best.
+"""The screen for long rows or many neighbours: score a span of points, and measure the best first.
 
 `screen` meets the points in turn, and measures many that later ones push out. Here each query's
 k-th best is nearly final before the screen is applied, at the price of storing the scores.
@@ -11,22 +11,16 @@ from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._neighbors.kernels.candidates import kth_at_most, listed, offer_measured, within
-from fastdr._neighbors.kernels.codes import HALF_NORM, PANEL, SCALE
-from fastdr._neighbors.kernels.distances import PAIRS
-from fastdr._neighbors.kernels.screen import (
-    CHUNK_BYTES,
-    Screened,
-    reach_and_floor,
-    start_sums,
-    tile_sums,
-)
+from fastdr._neighbors.kernels.codes import HALF_NORM, SCALE
+from fastdr._neighbors.kernels.screen import Screened, query_terms, start_sums, tile_sums
 from fastdr._neighbors.kernels.shortlists import POOLED, Shortlists, first_bits, prune
+from fastdr._neighbors.tuning import MEASURED_PAIRS, SCREEN_CHUNK_BYTES, SCREEN_PANEL
 
 
 @kernel
 def scan_ranked(
     job: Screened,
-    minima: bool | None,
+    manhattan: bool | None,
     lists: Shortlists,
     first_query: int,
     block: Array,
@@ -43,23 +37,27 @@ def scan_ranked(
     for left in range(0, len(X), span):
         count = min(span, len(X) - left)
         for top in range(0, len(Q), band):
-            _fill_scores(job, minima, left, count, top, block, offsets)
+            _fill_scores(job, manhattan, left, count, top, block, offsets)
             for row in range(top, min(top + band, len(Q))):
                 query, base = first_query + row, (row - top) * span
                 scores, radius = block[row - top, :count], lists.distances[query, k - 1]
                 found = _survivors(job, row, radius, scores, left, np.nan, places)
-                if found >= min(count, 4 * k + 2 * PAIRS):
+                if found >= min(count, 4 * k + 2 * MEASURED_PAIRS):
                     cut = kth_at_most(block, base, count, k, band * span)
                     found = within(block, base, count, cut, places)
-                    measured += _settle(job, row, left, lists, query, places[:found], block[band])
+                    measured += _measure_survivors(
+                        job, row, left, lists, query, places[:found], block[band]
+                    )
                     radius = lists.distances[query, k - 1]
                     found = _survivors(job, row, radius, scores, left, cut, places)
-                measured += _settle(job, row, left, lists, query, places[:found], block[band])
+                measured += _measure_survivors(
+                    job, row, left, lists, query, places[:found], block[band]
+                )
     return measured
 
 
 @kernel
-def _settle(
+def _measure_survivors(
     job: Screened, row: int, left: int, lists: Shortlists, query: int, places: Array, spare: Array
 ) -> int:
     X, first, distances = job.X[left:], job.first + left, spare.view(np.float64)
@@ -72,7 +70,7 @@ def _settle(
 @inline
 def _fill_scores(
     job: Screened,
-    minima: bool | None,
+    manhattan: bool | None,
     left: int,
     count: int,
     top: int,
@@ -80,18 +78,20 @@ def _fill_scores(
     offsets: Array,
 ) -> None:
     """About half the squared distance, less what is the same for all of a query's points."""
-    (words, facts), queries, span = job.points, job.queries, block.shape[1]
-    chunk = max(1, CHUNK_BYTES // words.strides[0] // PANEL) * PANEL
+    (words, corrections), queries, span = job.points, job.queries, block.shape[1]
+    chunk = max(1, SCREEN_CHUNK_BYTES // words.strides[0] // SCREEN_PANEL) * SCREEN_PANEL
     for start in range(0, count, chunk):
         for tile in range(top, min(top + len(block) - 1, len(job.Q)), TILE_ROWS):
             start_sums(job, tile, offsets)
-            rows = vec.strided(SCALE * queries.facts.shape[1] + tile, 1, TILE_ROWS)
-            for at in range(start, min(start + chunk, count), PANEL):
-                sums = vec.cast(tile_sums(job, left + at, tile, offsets, minima), block)
+            rows = vec.strided(SCALE * queries.corrections.shape[1] + tile, 1, TILE_ROWS)
+            for at in range(start, min(start + chunk, count), SCREEN_PANEL):
+                sums = vec.cast(tile_sums(job, left + at, tile, offsets, manhattan), block)
                 scores = vec.fma(
-                    sums * vec.broadcast(queries.facts, rows, PANEL),
-                    -vec.load(facts, SCALE * facts.shape[1] + left + at, PANEL),
-                    vec.load(facts, HALF_NORM * facts.shape[1] + left + at, PANEL),
+                    sums * vec.broadcast(queries.corrections, rows, SCREEN_PANEL),
+                    -vec.load(corrections, SCALE * corrections.shape[1] + left + at, SCREEN_PANEL),
+                    vec.load(
+                        corrections, HALF_NORM * corrections.shape[1] + left + at, SCREEN_PANEL
+                    ),
                 )
                 vec.store(block, vec.strided((tile - top) * span + at, span, TILE_ROWS), scores)
 
@@ -104,13 +104,15 @@ def _survivors(
 
     A `cut` of NaN excepts none. If all would pass, they are then only counted.
     """
-    facts, count, found = job.points.facts, len(scores), 0
+    corrections, count, found = job.points.corrections, len(scores), 0
     if radius == np.inf and cut != cut:
         return count
-    reach, floor = reach_and_floor(job, row, radius)
-    for at in range(0, count, PANEL):
-        run = vec.load_first(scores, at, PANEL, count - at)
-        scales = vec.load(facts, SCALE * facts.shape[1] + left + at, PANEL)
-        near = ~vec.bits(vec.fma(scales, reach, -run) < floor) & first_bits(min(PANEL, count - at))
+    allowance, floor = query_terms(job, row, radius)
+    for at in range(0, count, SCREEN_PANEL):
+        run = vec.load_first(scores, at, SCREEN_PANEL, count - at)
+        scales = vec.load(corrections, SCALE * corrections.shape[1] + left + at, SCREEN_PANEL)
+        near = ~vec.bits(vec.fma(scales, allowance, -run) < floor) & first_bits(
+            min(SCREEN_PANEL, count - at)
+        )
         found = listed(near if cut != cut else near & vec.bits(run > cut), at, places, found)
     return found

@@ -1,6 +1,6 @@
 """Exact neighbours by screening with integer arithmetic and measuring only the survivors.
 
-`codes` derives the inequality that every near point satisfies.
+The design note of this package derives the inequality that every near point satisfies.
 """
 
 from typing import Any, NamedTuple
@@ -11,15 +11,18 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_REGISTERS, TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.kernels.codes import ERROR, HALF_NORM, OFFSET, PANEL, SCALE, Codes, slack
-from fastdr._neighbors.kernels.distances import COSINE, MANHATTAN, PAIRS, measure
+from fastdr._neighbors.kernels.codes import ERROR, HALF_NORM, OFFSET, SCALE, Codes, rounding_margin
+from fastdr._neighbors.kernels.distances import COSINE, MANHATTAN, measure
 from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer
+from fastdr._neighbors.tuning import (
+    MEASURED_PAIRS,
+    SCREEN_CHUNK_BYTES,
+    SCREEN_CHUNK_POINTS,
+    SCREEN_PANEL,
+    SURVIVOR_BATCH,
+)
 
-# Panels are reused by all queries while they are in the L2 cache.
-CHUNK_BYTES, _CHUNK_POINTS = 1 << 18, 4096
-# Survivors wait until there are enough to fill several calls of `measure`.
-_BATCH = 64
-SURVIVOR_ROOM = TILE_ROWS * _CHUNK_POINTS + _BATCH * PANEL + PAIRS
+SURVIVOR_ROOM = TILE_ROWS * SCREEN_CHUNK_POINTS + SURVIVOR_BATCH * SCREEN_PANEL + MEASURED_PAIRS
 # A survivor is noted as one integer: its query above this many bits, and its point below.
 _POINT_BITS = 40
 _POINT_MASK = (1 << _POINT_BITS) - 1
@@ -44,7 +47,7 @@ class Screened(NamedTuple):
 @kernel
 def scan(
     job: Screened,
-    minima: bool | None,
+    manhattan: bool | None,
     lists: Shortlists,
     first_query: int,
     order: Array,
@@ -54,12 +57,14 @@ def scan(
 ) -> int:
     """Offer each query its near points among the panels in `order`. Returns how many it measured.
 
-    `first_query` numbers the list of the first query. `minima` is None but for Manhattan
-    distances: Numba then compiles a loop apart for each.
+    `first_query` numbers the list of the first query. `manhattan` is None for other
+    metrics: Numba then compiles a loop apart for each.
     """
-    X, Q, (words, facts) = job.X, job.Q, job.points
-    n_facts = facts.shape[1]
-    longest = max(1, min(CHUNK_BYTES // words.strides[0], _CHUNK_POINTS) // PANEL)
+    X, Q, (words, corrections) = job.X, job.Q, job.points
+    stride = corrections.shape[1]
+    longest = max(
+        1, min(SCREEN_CHUNK_BYTES // words.strides[0], SCREEN_CHUNK_POINTS) // SCREEN_PANEL
+    )
     done = waiting = measured = 0
     while done < len(order):
         # The k-th best improves fastest at first, so chunks start short and double.
@@ -69,61 +74,77 @@ def scan(
             for row in range(TILE_ROWS):
                 query = min(tile + row, len(Q) - 1)
                 radius = lists.distances[first_query + query, lists.k - 1]
-                terms[0, row] = job.queries.facts[SCALE, query]
-                terms[1, row], terms[2, row] = reach_and_floor(job, query, radius)
+                terms[0, row] = job.queries.corrections[SCALE, query]
+                terms[1, row], terms[2, row] = query_terms(job, query, radius)
             start_sums(job, tile, offsets)
             for panel in chunk:
-                point = panel * PANEL
-                sums = tile_sums(job, point, tile, offsets, minima)
-                scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), PANEL)
-                reaches = vec.broadcast(terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), PANEL)
-                floors = vec.broadcast(terms, vec.strided(2 * TILE_ROWS, 1, TILE_ROWS), PANEL)
-                scores = vec.fma(
-                    vec.fma(vec.cast(sums, terms), scales, reaches),
-                    vec.load(facts, SCALE * n_facts + point, PANEL),
-                    -vec.load(facts, HALF_NORM * n_facts + point, PANEL),
+                point = panel * SCREEN_PANEL
+                sums = tile_sums(job, point, tile, offsets, manhattan)
+                scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), SCREEN_PANEL)
+                allowances = vec.broadcast(
+                    terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL
                 )
-                real = first_bits(min(PANEL, len(X) - point))
+                floors = vec.broadcast(
+                    terms, vec.strided(2 * TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL
+                )
+                scores = vec.fma(
+                    vec.fma(vec.cast(sums, terms), scales, allowances),
+                    vec.load(corrections, SCALE * stride + point, SCREEN_PANEL),
+                    -vec.load(corrections, HALF_NORM * stride + point, SCREEN_PANEL),
+                )
+                real = first_bits(min(SCREEN_PANEL, len(X) - point))
                 far = vec.bits(scores < floors)
                 for row in range(TILE_ROWS):
                     near = ~far[row] & (real if tile + row < len(Q) else 0)
                     work[0, np.uint64(waiting)] = near
                     work[1, np.uint64(waiting)] = (tile + row) << _POINT_BITS | point
                     waiting += near != 0
-            if waiting >= _BATCH or (waiting and tile + TILE_ROWS >= len(Q)):
-                measured += _settle(X, job.first, Q, job.metric, lists, first_query, work, waiting)
+            if waiting >= SURVIVOR_BATCH or (waiting and tile + TILE_ROWS >= len(Q)):
+                measured += _measure_survivors(
+                    X, job.first, Q, job.metric, lists, first_query, work, waiting
+                )
                 waiting = 0
     return measured
 
 
 @inline
-def reach_and_floor(job: Screened, query: int, radius: float) -> tuple[float, float]:
-    """R * c and the right-hand side, in the inequality of `codes`."""
-    facts = job.queries.facts
+def query_terms(job: Screened, query: int, radius: float) -> tuple[float, float]:
+    """R * c and the right-hand side, in the inequality of the design note."""
+    corrections = job.queries.corrections
     radius = np.sqrt(2 * radius) if job.metric == COSINE else radius
-    reach = (radius * job.unit + facts[ERROR, query]) * (1 + slack(job.X.shape[1]))
-    squared = reach if job.metric == MANHATTAN else reach * reach
-    return reach * job.worst_error, facts[HALF_NORM, query] - squared / 2
+    widened = (radius * job.unit + corrections[ERROR, query]) * (
+        1 + rounding_margin(job.X.shape[1])
+    )
+    squared = widened if job.metric == MANHATTAN else widened * widened
+    return widened * job.worst_error, corrections[HALF_NORM, query] - squared / 2
 
 
 @inline
 def start_sums(job: Screened, first: int, offsets: Array) -> None:
     """Set what `tile_sums` starts from, for TILE_ROWS queries."""
     for row in range(TILE_ROWS):
-        offsets[row] = -job.shift * np.int64(job.queries.facts[OFFSET, first + row])
+        offsets[row] = -job.shift * np.int64(job.queries.corrections[OFFSET, first + row])
 
 
 @inline
-def tile_sums(job: Screened, point: int, first: int, offsets: Array, minima: bool | None) -> Any:
+def tile_sums(job: Screened, point: int, first: int, offsets: Array, manhattan: bool | None) -> Any:
     """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
-    points, queries = job.points.words, job.queries.words
+    padded = job.queries.words.shape[1]
+    sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), SCREEN_PANEL)
+    rows = vec.strided(first * padded, padded, TILE_ROWS)
+    return add_products(sums, job.points.words, point, job.queries.words, rows, manhattan)
+
+
+@inline
+def add_products(
+    sums: Any, points: Array, point: int, queries: Array, rows: Any, manhattan: bool | None
+) -> Any:
+    """The innermost loop: the panel that starts at `point`, by the queries at these offsets."""
     padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
-    sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), PANEL)
     for column in range(0, padded, vec.per_word(points)):
-        x = vec.load(points, point * padded + column * PANEL, lanes)
-        rows = vec.strided(first * padded + column, padded, TILE_ROWS)
-        q = vec.broadcast_word(queries, rows, PANEL)
-        if minima is not None:
+        x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
+        q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
+        if manhattan is not None:
             sums = vec.dot_add(sums, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
         else:
             sums = vec.dot_add(sums, x, q)
@@ -131,7 +152,7 @@ def tile_sums(job: Screened, point: int, first: int, offsets: Array, minima: boo
 
 
 @inline
-def _settle(
+def _measure_survivors(
     X: Array,
     first: int,
     Q: Array,
@@ -143,18 +164,9 @@ def _settle(
 ) -> int:
     """Measure and offer the survivors: `work[0]` has their bits, `work[1]` query and panel."""
     masks, places = work[0], work[1]
-    at, count = np.uint64(0), np.uint64(waiting)
-    while at < count:
-        # Take one bit and requeue the rest, which leaves no branch to mispredict.
-        mask, place = masks[at], places[at]
-        places[at] = place + vec.lowest_bit(mask)
-        masks[count], places[count] = mask & (mask - 1), place
-        count += np.uint64(mask & (mask - 1) != 0)
-        at += np.uint64(1)
-    total, width = int(np.int64(count)), X.shape[1]
-    vec.store(places, total, vec.splat(places[total - 1], PAIRS))
-    for pair in range(0, total, PAIRS):
-        both = vec.load(places, pair, PAIRS)
+    total, width = expand_survivors(masks, places, waiting), X.shape[1]
+    for pair in range(0, total, MEASURED_PAIRS):
+        both = vec.load(places, pair, MEASURED_PAIRS)
         points, queries = (both & _POINT_MASK) * width, (both >> _POINT_BITS) * width
         distances = measure(X, vec.offsets(points, 0), Q, vec.offsets(queries, 0), metric)
         vec.store(masks, pair, vec.reinterpret(distances, masks))
@@ -164,4 +176,20 @@ def _settle(
         offer(
             lists, first_query + (place >> _POINT_BITS), found[pair], first + (place & _POINT_MASK)
         )
+    return total
+
+
+@inline
+def expand_survivors(masks: Array, places: Array, waiting: int) -> int:
+    """Turn masks into a place for each set bit, padded to whole vectors. Returns how many."""
+    at, count = np.uint64(0), np.uint64(waiting)
+    while at < count:
+        # Take one bit and requeue the rest, which leaves no branch to mispredict.
+        mask, place = masks[at], places[at]
+        places[at] = place + vec.lowest_bit(mask)
+        masks[count], places[count] = mask & (mask - 1), place
+        count += np.uint64(mask & (mask - 1) != 0)
+        at += np.uint64(1)
+    total = int(np.int64(count))
+    vec.store(places, total, vec.splat(places[total - 1], MEASURED_PAIRS))
     return total

@@ -7,12 +7,11 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._neighbors.tuning import LIST_SLOTS
 
 # SORTED keeps a short list in order. POOLED appends, and keeps the best k whenever the row fills.
 # UNLIMITED appends, and only counts what does not fit.
 SORTED, POOLED, UNLIMITED = range(3)
-
-SLOTS = 8  # A sorted list is a whole number of vectors this long.
 
 
 class Shortlists(NamedTuple):
@@ -42,9 +41,9 @@ def offer(lists: Shortlists, query: int, distance: float, index: int) -> None:
     room = distances.shape[1]
     if mode == SORTED:
         # No branch depends on the data: every slot keeps its entry or takes the one below.
-        carried, carried_rows = vec.splat(distance, SLOTS), vec.splat(index, SLOTS)
-        for at in range(query * room, (query + 1) * room, SLOTS):
-            old, old_rows = vec.load(distances, at, SLOTS), vec.load(indices, at, SLOTS)
+        carried, carried_rows = vec.splat(distance, LIST_SLOTS), vec.splat(index, LIST_SLOTS)
+        for at in range(query * room, (query + 1) * room, LIST_SLOTS):
+            old, old_rows = vec.load(distances, at, LIST_SLOTS), vec.load(indices, at, LIST_SLOTS)
             moves = (old > distance) | ((old == distance) & (old_rows > index))
             later, later_rows = vec.where(moves, old, distance), vec.where(moves, old_rows, index)
             vec.store(distances, at, vec.where(moves, vec.slide(carried, later), old))

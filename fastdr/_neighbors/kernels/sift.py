@@ -7,15 +7,19 @@ within that share of a query's k-th best need to be measured.
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.jit import kernel
+from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._neighbors.kernels.candidates import kth_at_most, offer_measured, within
-from fastdr._neighbors.kernels.distance_tiles import NARROW
-from fastdr._neighbors.kernels.distances import BLOCK, COSINE, MANHATTAN, PAIRS, finish
+from fastdr._neighbors.kernels.distances import (
+    BLOCK,
+    COSINE,
+    LARGEST_SUM,
+    MANHATTAN,
+    SMALLEST_SUM,
+    finish,
+)
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists, offer
-
-# Ranking the piles' minima takes time in k squared. Beyond this, it spares less than it costs.
-_LARGEST_RANKED = 128
+from fastdr._neighbors.tuning import LARGEST_RANKED_K, MEASURED_PAIRS, NARROW_WIDTH
 
 
 @kernel
@@ -37,10 +41,10 @@ def sift(
     (count, width), stride, k = X.shape, block.shape[1], lists.k
     rounding = np.finfo(block.dtype)
     # Twice what the longest chain of additions in any kernel can lose, with underflow besides.
-    margin = 1 + 2 * (min(width, NARROW) + width // BLOCK + 16) * np.float64(rounding.eps)
+    margin = 1 + 2 * (min(width, NARROW_WIDTH) + width // BLOCK + 16) * np.float64(rounding.eps)
     underflow = width * np.float64(rounding.tiny)
-    exact = block.itemsize == 8 and width > NARROW
-    ranked = lists.mode != UNLIMITED and k <= min(count, _LARGEST_RANKED)
+    exact = block.itemsize == 8 and width > NARROW_WIDTH
+    ranked = lists.mode != UNLIMITED and k <= min(count, LARGEST_RANKED_K)
     offered = 0
     for row in range(len(Q)):
         query, base = first_query + row, row * stride
@@ -49,11 +53,11 @@ def sift(
         found = count
         if limit < np.inf or not ranked:
             found = within(block, base, count, limit * margin + underflow, places)
-        if ranked and found >= min(count, 2 * k + PAIRS):
+        if ranked and found >= min(count, 2 * k + MEASURED_PAIRS):
             limit = min(limit, kth_at_most(block, base, count, k, len(Q) * stride))
             found = within(block, base, count, limit * margin + underflow, places)
         offered += found
-        if exact:
+        if exact and _in_range(block, row, places[:found]):
             for place in places[:found]:
                 run = finish(vec.splat(np.float64(block[row, place]), 1), metric)
                 offer(lists, query, vec.total(run), first + place)
@@ -61,3 +65,12 @@ def sift(
             spare = block[len(Q)].view(np.float64)
             offer_measured(X, first, Q, row, metric, lists, query, places[:found], spare)
     return offered
+
+
+@inline
+def _in_range(block: Array, row: int, places: Array) -> bool:
+    """Whether `measure` would take these sums as they are."""
+    extreme = False
+    for place in places:
+        extreme |= not SMALLEST_SUM <= block[row, place] <= LARGEST_SUM
+    return not extreme

@@ -4,14 +4,21 @@ The tree is complete, so it needs no pointers: the root is node 1, and node i ha
 2i + 1.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.jit import kernel
+from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.kernels.distances import LANES, PAIRS, add_gaps, finish, measure_run
+from fastdr._neighbors.kernels.distances import (
+    LARGEST_SUM,
+    PARTIAL_SUMS,
+    SMALLEST_SUM,
+    add_gaps,
+    finish,
+    measure_run,
+)
 from fastdr._neighbors.kernels.shortlists import (
     Shortlists,
     first_bits,
@@ -20,11 +27,12 @@ from fastdr._neighbors.kernels.shortlists import (
     select,
     wanted,
 )
+from fastdr._neighbors.tuning import MEASURED_PAIRS
 
 
 class Tree(NamedTuple):
     order: Array  # The row numbers, leaf by leaf.
-    boxes: Array  # Node x (low, high) x LANES.
+    boxes: Array  # Node x (low, high) x PARTIAL_SUMS.
     first_rows: Array  # Each node's lowest row number, which prunes among equal distances.
     spans: Array  # Node x (begin, end) in `order`.
     depth: int
@@ -38,18 +46,20 @@ def build_level(X: Array, tree: Tree, keys: Array, level: int, start: int, stop:
     for node in range((1 << level) + start, (1 << level) + stop):
         begin, end = spans[node, 0], spans[node, 1]
         rows, first_row = order[begin:end], len(X)
-        low, high = vec.splat(np.inf, LANES), vec.splat(-np.inf, LANES)
-        sums = vec.zeros(low, LANES, 1)
+        low, high = vec.splat(np.inf, PARTIAL_SUMS), vec.splat(-np.inf, PARTIAL_SUMS)
+        sums = vec.zeros(low, PARTIAL_SUMS, 1)
         for row in rows:
-            values = vec.cast(vec.load_first(X, row * width, LANES, width), low)
+            values = vec.cast(vec.load_first(X, row * width, PARTIAL_SUMS, width), low)
             low, high, sums = vec.minimum(low, values), vec.maximum(high, values), sums + values
             first_row = min(first_row, row)
-        vec.store(boxes, vec.strided(2 * node * LANES, LANES, 2), vec.stack((low, high)))
+        vec.store(
+            boxes, vec.strided(2 * node * PARTIAL_SUMS, PARTIAL_SUMS, 2), vec.stack((low, high))
+        )
         first_rows[node] = first_row
         if level == depth:
             continue
         side = vec.lowest_bit(vec.bits(high - low == vec.largest(high - low)))
-        mean = vec.total(vec.where(vec.iota(rows, LANES) == side, sums, 0.0)) / len(rows)
+        mean = vec.total(vec.where(vec.iota(rows, PARTIAL_SUMS) == side, sums, 0.0)) / len(rows)
         below = np.uint64(0)
         for at in range(np.uint64(len(rows))):
             row = rows[at]
@@ -82,7 +92,7 @@ def search_tree(
     order, boxes, first_rows, spans, depth = tree
     width = Q.shape[1]
     for query in range(start, stop):
-        q = vec.cast(vec.load_first(Q, query * width, LANES, width), boxes)
+        q = vec.cast(vec.load_first(Q, query * width, PARTIAL_SUMS, width), boxes)
         nodes[0], bounds[0], height = 1, 0.0, np.int64(1)
         while height:
             height -= 1
@@ -91,7 +101,7 @@ def search_tree(
                 continue
             if node >> depth:
                 begin, end = spans[node, 0], spans[node, 1]
-                for point in range(begin, end, PAIRS):
+                for point in range(begin, end, MEASURED_PAIRS):
                     run = measure_run(points, point, end, Q, query, metric)
                     vec.store(bounds, height, run)
                     near = vec.bits(run <= lists.distances[query, lists.k - 1])
@@ -102,15 +112,29 @@ def search_tree(
                         near &= near - 1
                 continue
             # Summed as `measure` sums, and rounding is monotonic: no point in a box is nearer.
-            low = vec.load(boxes, vec.strided(4 * node * LANES, 2 * LANES, 2), LANES)
-            high = vec.load(boxes, vec.strided((4 * node + 1) * LANES, 2 * LANES, 2), LANES)
+            low = vec.load(
+                boxes, vec.strided(4 * node * PARTIAL_SUMS, 2 * PARTIAL_SUMS, 2), PARTIAL_SUMS
+            )
+            high = vec.load(
+                boxes, vec.strided((4 * node + 1) * PARTIAL_SUMS, 2 * PARTIAL_SUMS, 2), PARTIAL_SUMS
+            )
             nearest = vec.minimum(vec.maximum(q, low), high)
-            sums = add_gaps(vec.zeros(boxes, LANES, 2), nearest, q, metric)
-            both = vec.as_rows(finish(vec.row_sums(sums), metric), 2)
+            sums = add_gaps(vec.zeros(boxes, PARTIAL_SUMS, 2), nearest, q, metric)
+            totals = vec.row_sums(sums)
+            both = vec.as_rows(finish(totals, metric), 2)
             left, right = vec.total(both[0]), vec.total(both[1])
+            if vec.bits((totals < SMALLEST_SUM) | (totals > LARGEST_SUM)):
+                gaps = abs(nearest - q)
+                left, right = _trusted(left, gaps[0]), _trusted(right, gaps[1])
             nearer = 2 * node + precedes(
                 right, first_rows[2 * node + 1], left, first_rows[2 * node]
             )
             nodes[height], bounds[height] = nearer ^ 1, max(left, right)
             nodes[height + 1], bounds[height + 1] = nearer, min(left, right)
             height += 2
+
+
+@inline
+def _trusted(bound: float, gaps: Any) -> float:
+    """Squares out of range say nothing, but no distance is below its widest gap."""
+    return bound if SMALLEST_SUM < bound * bound < LARGEST_SUM else vec.largest(gaps)
