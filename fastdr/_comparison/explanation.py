@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastdr._comparison.encoding import sources
 from fastdr._comparison.result import Comparison
 from fastdr._linalg.blocks import row_blocks
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
+from fastdr._steps.encoding import sources
 
 # The several temporaries of a block of differences then stay in the cache.
 _BLOCK_BYTES = 1 << 18

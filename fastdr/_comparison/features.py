@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._comparison.encoding import binarised, logged, typical_values
-from fastdr._comparison.scaling import scaled, z_scaling
 from fastdr._comparison.span import span_coordinates
 from fastdr._comparison.study import Study, parts
 from fastdr._factors.class_conditional import class_conditional
@@ -18,6 +16,8 @@ from fastdr._machine.threads import map_tasks
 from fastdr._pca.components import principal_components
 from fastdr._pls.simpls import class_responses, simpls
 from fastdr._projection import achlioptas
+from fastdr._steps.encoding import binarised, logged, typical_values
+from fastdr._steps.scaling import scaled, z_scaling
 
 # A table up to this size may be copied freely: sorted for all folds, and once per running fold.
 _SMALL_BYTES = 1 << 24

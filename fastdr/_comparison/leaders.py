@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fastdr._comparison.encoding import sources
 from fastdr._comparison.features import Fold, Shared, linear_axes
 from fastdr._comparison.scoring import DECIMALS
 from fastdr._comparison.study import Study, parts
@@ -16,6 +15,7 @@ from fastdr._linalg.products import Centred
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 from fastdr._pls.simpls import class_responses, simpls
+from fastdr._steps.encoding import sources
 
 # How many lead where the method selects none: a readable list, and at most half of the features.
 N_LEADERS = 20

@@ -11,13 +11,13 @@ import numpy as np
 
 from fastdr._comparison.features import Fold, Shared, nested_tables
 from fastdr._comparison.folds import Split
-from fastdr._comparison.nested import majority_votes, nested_neighbors
-from fastdr._comparison.scaling import range_scaling, scaled
 from fastdr._comparison.study import Study, parts
 from fastdr._linalg.blocks import copied
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._projection import achlioptas
+from fastdr._steps.neighbors import majority_votes, nested_neighbors
+from fastdr._steps.scaling import range_scaling, scaled
 
 
 @dataclass
@@ -132,7 +132,7 @@ class _RepeatSearch:
         study, outcome, (train, test) = self.study, self.outcomes[method], split
         codes, cells = study.codes[train], (run, test, slice(first, first + neighbors.shape[1]))
         ks = np.minimum(study.ks, neighbors.shape[2])
-        outcome.predicted[cells] = majority_votes(neighbors, codes, len(study.classes), ks)
+        outcome.predicted[cells] = majority_votes(codes[neighbors], len(study.classes), ks)
         for code in range(outcome.votes.shape[-1]):
             votes = (codes[neighbors] == code).cumsum(axis=2)
             outcome.votes[..., code][cells] = votes[..., ks - 1]

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastdr._comparison.encoding import sources
 from fastdr._comparison.folds import Repeat, dealt_folds, given_folds, shuffled_labels
 from fastdr._input.columns import Levels
 from fastdr._input.validation import check_count
 from fastdr._machine.memory import Array
+from fastdr._steps.encoding import sources
 
 METHODS = ("raw", "pca", "pls", "ig", "rp", "parametric", "nonparametric")
 NEIGHBORS = (1, 3, 5, 7, 9)

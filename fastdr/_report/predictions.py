@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 import fastdr
-from fastdr._comparison.encoding import logged
 from fastdr._comparison.result import Comparison
 from fastdr._files.result import Table
 from fastdr._input.columns import as_numbers, find_levels
+from fastdr._steps.encoding import logged
 
 # So many neighbours fit on a line; the files have all.
 NEAREST_SHOWN = 3

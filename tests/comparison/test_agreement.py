@@ -19,7 +19,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import fastdr
 from benchmarks import plain_study
 from benchmarks.problems import MICROARRAYS
-from fastdr._comparison import features, nested
+from fastdr._comparison import features
+from fastdr._steps import neighbors as nested
 
 METHODS = ("raw", "pca", "pls", "ig", "rp", "parametric", "nonparametric")
 JOINED = ("raw+pca", "raw+parametric", "pls+ig", "raw+rp", "rp+pca")
@@ -53,7 +54,7 @@ def test_every_cell_equals_its_pipeline(made, width, options):
 def test_large_tables_take_other_routes_to_the_same_table(made, monkeypatch, threads, options):
     X, y = made(300, 12)
     expected = fastdr.compare(X, y, **QUICK, **options).table
-    monkeypatch.setattr(nested, "_START_SECONDS", -1)
+    monkeypatch.setattr(nested, "SEARCH_START_SECONDS", -1)
     monkeypatch.setattr(features, "_SMALL_BYTES", 0)
     threads(3)
     assert fastdr.compare(X, y, **QUICK, **options).table.equals(expected)

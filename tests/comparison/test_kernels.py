@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
-from fastdr._comparison import nested
 from fastdr._comparison.auc import weighted_auc
-from fastdr._comparison.scaling import range_scaling, scaled, z_scaling
 from fastdr._comparison.span import span_coordinates
+from fastdr._steps import neighbors as nested
+from fastdr._steps.scaling import range_scaling, scaled, z_scaling
 
 seeds = st.integers(0, 2**32)
 
@@ -33,7 +33,7 @@ def test_nested_neighbors_are_exact_with_ties_by_row(seed, n_points, n_queries, 
 @pytest.mark.parametrize("start_seconds", [-1, 1])
 def test_both_routes_agree_on_any_threads(monkeypatch, threads, start_seconds):
     threads(3)
-    monkeypatch.setattr(nested, "_START_SECONDS", start_seconds)
+    monkeypatch.setattr(nested, "SEARCH_START_SECONDS", start_seconds)
     X = np.random.default_rng(0).integers(4, size=(400, 12)).astype(float)
     arguments = X[:333], X[333:], [1, 2, 7, 12], 9
     np.testing.assert_array_equal(nested.nested_neighbors(*arguments), plain_neighbors(*arguments))
@@ -44,7 +44,7 @@ def test_a_split_vote_goes_to_the_lowest_class(seed, n_classes):
     rng = np.random.default_rng(seed)
     codes, neighbors = rng.integers(n_classes, size=30), rng.integers(30, size=(9, 3, 8))
     expected = np.eye(n_classes)[codes[neighbors]].cumsum(axis=2).argmax(axis=3)[..., [0, 1, 3, 7]]
-    found = nested.majority_votes(neighbors, codes, n_classes, np.array([1, 2, 4, 8]))
+    found = nested.majority_votes(codes[neighbors], n_classes, np.array([1, 2, 4, 8]))
     np.testing.assert_array_equal(found, expected)
 
 

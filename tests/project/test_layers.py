@@ -22,8 +22,9 @@ ORDER = [
     "_projection",
     "_gain",
     "_factors",
-    "_comparison",
+    "_steps",
     "stages",
+    "_comparison",
     "_files",
     "datasets",
     "plots",
@@ -34,10 +35,9 @@ ORDER = [
     "__init__",
 ]
 # Below these, only a subject's estimators may import scikit-learn.
-FIRST_WITH_SKLEARN = ORDER.index("_comparison")
+FIRST_WITH_SKLEARN = ORDER.index("stages")
 KNOWN = {
     ("_linalg", "_input"),
-    ("_comparison", "stages"),
     ("_papers", "_cli"),
 }
 

@@ -10,10 +10,15 @@ import numpy as np
 from fastdr._machine.memory import Array, require_memory
 
 
+def numeric_columns(width: int, categorical: Iterable[int]) -> Array:
+    numeric = np.ones(width, bool)
+    numeric[list(categorical)] = False
+    return numeric
+
+
 def logged(X: Array, categorical: Iterable[int]) -> Array:
     """log2(x + 1) of the numeric columns."""
-    numeric = np.ones(X.shape[1], bool)
-    numeric[list(categorical)] = False
+    numeric = numeric_columns(X.shape[1], categorical)
     if (least := np.fmin.reduce(X, None, where=numeric, initial=0)) <= -1:
         raise ValueError(
             f"log takes log2(x + 1), which needs values above -1, but X has {least:g}."

@@ -1,0 +1,1 @@
+"""Serial compiled loops over clean arrays."""
