@@ -10,9 +10,9 @@ import numpy as np
 
 from fastdr._factors.class_means import class_means, pieces
 from fastdr._factors.local_scatter import local_between_scatter
-from fastdr._factors.whitening import sample_span, square_root, whitening
+from fastdr._linalg.cholesky import RowSpan, square_root, whitening
 from fastdr._linalg.eigen import leading_eigenpairs
-from fastdr._linalg.moments import column_moments, reciprocals
+from fastdr._linalg.moments import Moments, moments_of
 from fastdr._linalg.products import Centred
 from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
@@ -44,22 +44,23 @@ def class_conditional(
     n_neighbors: int = 10,
     alpha: float = 1.0,
     shrinkage: float | str = "auto",
-    moments: tuple[Array, Array] | None = None,
+    moments: Moments | None = None,
 ) -> Discriminants:
     """The leading directions of dense or CSR X: fewer than asked if the data has no more.
 
-    `moments` is `column_moments(X, 1)`, if the caller has it.
+    `moments` is `moments_of(X, 1)`, if the caller has it.
     """
     require_memory(N_SQUARES * 8 * min(X.shape) ** 2, "The class-conditional projection")
     counts = np.bincount(codes)
     codes, counts = (np.cumsum(counts > 0) - 1)[codes], counts[counts > 0]
-    mean, deviations = moments or column_moments(X, 1)
-    weights, n_varying = reciprocals(deviations), np.count_nonzero(deviations)
+    moments = moments or moments_of(X, 1)
+    mean, n_varying = moments.mean, np.count_nonzero(moments.deviations)
     if len(counts) < 2 or not n_varying:
         return Discriminants(mean, np.empty((0, len(mean))), np.empty(0), 0.0)
-    Z = Centred(X, mean, weights, np.float64)
+    Z = moments.standardised(X)
     with blas_threads(1):
-        space, basis = sample_span(Z) if X.shape[1] >= X.shape[0] else (Z, None)
+        span = RowSpan(Z) if X.shape[1] >= X.shape[0] else None
+        space = span.centred() if span else Z
         means, within, total = _class_statistics(space, codes, counts)
         dof = max(len(codes) - len(counts), 1)
         white, rank, amount = _whiten(within / dof, total, shrinkage, dof, int(n_varying))
@@ -69,12 +70,10 @@ def class_conditional(
         else:
             between = local_between_scatter(space.times(white.T), codes, n_neighbors, alpha)
             values, vectors = leading_eigenpairs(between, count)
-        axes = vectors.T @ white
-        if basis is not None:
-            axes = Z.transposed_times((axes @ basis).T).T
+        axes = span.over_features(vectors.T @ white) if span else vectors.T @ white
     # In single precision, weights that differ only by rounding tie, and the first sets the sign.
     signs = leading_signs(axes.astype(np.float32))
-    components = np.ascontiguousarray(axes * signs[:, None] * weights)
+    components = np.ascontiguousarray(axes * signs[:, None] * Z.weights)
     return Discriminants(mean, components, np.maximum(values, 0), amount)
 
 

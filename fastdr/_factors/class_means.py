@@ -24,4 +24,4 @@ def pieces(Z: Centred, codes: Array, width: int) -> Iterator[tuple[Centred, Arra
     step = max(1, BLOCK_BYTES // (8 * width))
     for start in range(0, len(codes), step):
         rows = slice(start, start + step)
-        yield Centred(Z.X[rows], Z.centre, Z.weights, Z.dtype), codes[rows]
+        yield Z.rows(rows), codes[rows]

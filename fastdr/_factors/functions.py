@@ -7,10 +7,10 @@ from scipy.special import chdtrc
 
 from fastdr._factors.correlation import correlation_matrix
 from fastdr._factors.varimax import varimax_rotation
-from fastdr._factors.whitening import square_root, whitening
 from fastdr._input.validation import as_matrix
 from fastdr._input.values import check_finite
-from fastdr._linalg.moments import column_moments
+from fastdr._linalg.cholesky import square_root, whitening
+from fastdr._linalg.moments import moments_of
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 
@@ -66,11 +66,11 @@ def kmo(X: Any) -> KMOResult:
         raise ValueError("KMO needs at least two features, but X has one.")
     if n_rows <= width:
         raise _singular(f"X has {n_rows} samples and needs more than its {width} features")
-    means, deviations = column_moments(X, 1)
+    moments = moments_of(X, 1)
     names = range(width) if names is None else list(names)
-    if not deviations.all():
-        raise _singular(f"column {names[deviations.argmin()]!r} is constant")
-    correlations = correlation_matrix(X, means, deviations)
+    if not moments.deviations.all():
+        raise _singular(f"column {names[moments.deviations.argmin()]!r} is constant")
+    correlations = correlation_matrix(X, moments)
     with blas_threads(1):
         root, rows = square_root(correlations)
         if len(rows) < width:

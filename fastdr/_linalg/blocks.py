@@ -8,22 +8,20 @@ from numpy.typing import DTypeLike
 
 from fastdr._linalg.kernels.magnitude import largest_between
 from fastdr._linalg.kernels.transpose import SIDE, transpose
+from fastdr._linalg.tuning import (
+    BLOCK_BYTES,
+    BYTES_PER_SECOND,
+    FRESH_BYTES_PER_SECOND,
+    SMALL_COPY_BYTES,
+)
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import INLINE_SECONDS, spread
-
-# What one thread reads from main memory, for guessing at times.
-BYTES_PER_SECOND = 3e10
-_FRESH_BYTES_PER_SECOND = 3e9
-# Copies of this size stay within the memory budget and amortise a call.
-BLOCK_BYTES = 1 << 24
-# NumPy copies this much in the time that it takes to call a kernel.
-_SMALL_COPY_BYTES = 1 << 16
 
 
 def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:
     """`X[start:stop]`, read-only and C-contiguous: a view if possible, else a threaded copy."""
     rows = X[start:stop]
-    if rows.flags.c_contiguous or rows.nbytes < _SMALL_COPY_BYTES:
+    if rows.flags.c_contiguous or rows.nbytes < SMALL_COPY_BYTES:
         return frozen(np.ascontiguousarray(rows))
     out = np.empty(rows.shape, rows.dtype)
 
@@ -40,7 +38,7 @@ def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:
 def copied(X: Array, dtype: DTypeLike) -> Array:
     """A C-ordered copy, made in blocks: touching fresh memory is slow enough to delay Ctrl-C."""
     out = np.empty(X.shape, dtype)
-    seconds = out.nbytes / _FRESH_BYTES_PER_SECOND
+    seconds = out.nbytes / FRESH_BYTES_PER_SECOND
     spread(lambda start, stop: np.copyto(out[start:stop], X[start:stop]), len(X), seconds)
     return out
 

@@ -1,40 +1,50 @@
 """Spreading the products of a dense matrix over threads. Any layout is read where it lies."""
 
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from fastdr._linalg.blocks import BLOCK_BYTES, BYTES_PER_SECOND
 from fastdr._linalg.kernels.moments import add_moments
-from fastdr._linalg.kernels.panels import LINES, PANEL_BYTES, PANEL_STEPS, Source
+from fastdr._linalg.kernels.panels import PANEL_BYTES, PANEL_STEPS, Source
 from fastdr._linalg.kernels.products import ROWS, add_square, mirror, multiply
-from fastdr._linalg.kernels.thin import BLOCK_ROWS, add_thin_square, multiply_thin
-from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._linalg.kernels.thin import add_thin_square, multiply_thin
+from fastdr._linalg.tuning import (
+    BLOCK_BYTES,
+    BYTES_PER_SECOND,
+    MULTIPLY_SECONDS,
+    PACK_SECONDS,
+    PACKED_LINES,
+    PRIVATE_SQUARE_BYTES,
+    STRIPE_LINES,
+    THIN_BLOCK_ROWS,
+    THIN_COLUMNS,
+)
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
-from fastdr._machine.threads import accumulate, map_tasks, spread, thread_count
-
-# For guessing at times on one thread: packing a byte, and multiplying it by one number.
-PACK_SECONDS = 1 / BYTES_PER_SECOND
-MULTIPLY_SECONDS = 1.3e-10 / VECTOR_BYTES
-# Up to this many bytes in all, each thread sums into a square of its own. Clearing and adding
-# large ones pays only if the data is larger still.
-PRIVATE_BYTES = 1 << 24
-# So few columns would leave the panels nearly empty.
-THIN_COLUMNS = 10
+from fastdr._machine.threads import (
+    accumulate,
+    map_tasks,
+    share_count,
+    spread,
+    thread_count,
+    thread_limit,
+)
 
 
 class DenseLines:
     """The rows, or else the columns, of (X - centre) * weights, in the dtype of `centre`.
 
-    `centre` and `weights` are read-only.
+    `centre` and `weights` are read-only, and so is any `shift` that is added to each column.
     """
 
-    def __init__(self, X: Array, centre: Array, weights: Array, columns: bool) -> None:
-        self.X, self.centre, self.weights, self.columns = X, centre, weights, columns
+    def __init__(
+        self, X: Array, centre: Array, weights: Array, columns: bool, shift: Array | None = None
+    ) -> None:
+        self.X, self.columns = X, columns
+        self.terms = centre, weights, frozen(np.zeros_like(centre)) if shift is None else shift
         values, start, *strides = _flattened(X.T if columns else X)
-        self.source: Source = (values, start, *strides, centre, weights, columns)
+        self.source: Source = (values, start, *strides, self.terms, columns)
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
         self.width = PANEL_BYTES // centre.itemsize
@@ -57,34 +67,49 @@ class DenseLines:
         room, seconds = _rounded_up(self.size, self.width), self.square_seconds()
         require_memory(8 * room**2, f"A {self.size:,} x {self.size:,} matrix of products")
 
-        def fill(first: int, last: int, shared: Array | None = None) -> list[tuple[Array, Array]]:
-            return accumulate(
-                lambda state, start, stop: add_square(
-                    self.source, gaps or None, first, last, start, stop, *state
-                ),
-                lambda: (self._panels(last), np.zeros((room, room)) if shared is None else shared),
-                self.depth,
-                seconds,
-            )
+        n_copies, stripes = self._square_shares(room, seconds)
+        copies = [np.zeros((room, room)) for _ in range(n_copies)]
 
-        n_threads = thread_count(seconds)
-        private = min(PRIVATE_BYTES, max(self.n_bytes, PRIVATE_BYTES / 8))
-        if n_threads == 1 or 8 * room**2 * n_threads <= private:
-            sums, *others = (part for _, part in fill(0, self.size))
-            for other in others:
-                sums[: self.size, : self.size] += other[: self.size, : self.size]
-        else:
-            # Stripes of the triangle with equal areas. Within each, `accumulate` runs inline.
-            shares = np.sqrt(np.arange(n_threads) / n_threads)
-            edges = [int(share * self.size / self.width) * self.width for share in shares]
-            sums, stripes = np.zeros((room, room)), list(pairwise([*edges, self.size]))
-            map_tasks(lambda stripe: fill(*stripe, sums), stripes)
+        def fill(share: tuple[int, tuple[int, int]]) -> None:
+            copy, (first, last) = share
+            top, bottom = (self.depth * edge // n_copies for edge in (copy, copy + 1))
+            state = self._panels(last), copies[copy]
+
+            def add(start: int, stop: int) -> None:
+                add_square(self.source, gaps or None, first, last, top + start, top + stop, *state)
+
+            with thread_limit(1):  # Blocks only let Ctrl-C through.
+                spread(add, bottom - top, seconds / (n_copies * len(stripes)))
+
+        map_tasks(fill, list(product(range(n_copies), stripes)))
+        sums = copies[0]
+        for other in copies[1:]:
+            sums += other
         mirror(sums, self.size)
         return sums[: self.size, : self.size]
 
+    def _square_shares(self, room: int, seconds: float) -> tuple[int, list[tuple[int, int]]]:
+        """Into how many copies of the square to sum, and the stripes of rows to cut each into.
+
+        A copy costs memory, and a stripe packs the lines above it again.
+        """
+        square, panels = 8 * room**2, room * PANEL_STEPS * self.dtype.itemsize
+        if (n_threads := thread_count(seconds, panels, self.n_bytes)) == 1:
+            return 1, [(0, self.size)]
+        budget = min(PRIVATE_SQUARE_BYTES, max(self.n_bytes, PRIVATE_SQUARE_BYTES / 8))
+        fitting = max(1, int(max(budget, self.n_bytes / 6) // square))
+        n_copies = min(fitting, thread_count(seconds, square + panels, self.n_bytes))
+        n_stripes = min(n_threads // n_copies, max(2, self.size // STRIPE_LINES))
+        if n_stripes == 1:
+            n_copies = share_count(seconds, n_copies, fitting)
+        # The stripes of the triangle have equal areas.
+        shares = np.sqrt(np.arange(n_stripes) / n_stripes).tolist()
+        edges = {int(share * self.size / self.width) * self.width for share in shares}
+        return n_copies, list(pairwise([*sorted(edges), self.size]))
+
     def times_square(self, rows: Array) -> Array:
         """`rows @ self.square()`, without forming the square."""
-        others = DenseLines(self.X, self.centre, self.weights, not self.columns)
+        others = DenseLines(self.X, *self.terms[:2], not self.columns, self.terms[2])
         step, out = ROWS * max(1, BLOCK_BYTES // (8 * ROWS * self.depth)), np.empty(rows.shape)
         for start in range(0, len(rows), step):
             halfway = others.times(rows[start : start + step].T, by_column=True)
@@ -98,11 +123,11 @@ class DenseLines:
         if self.thin and not self.columns and count <= THIN_COLUMNS:
             return self._thin_times(factor, by_column)
         values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
-        sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, LINES), self.width)
+        sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, PACKED_LINES), self.width)
         out_stride = self.size if by_column or count == 1 else 0
 
         def fill(out: Array, *span: int) -> Array:
-            scratch = self._panels(LINES), aligned_empty(sums_shape, np.float64)
+            scratch = self._panels(PACKED_LINES), aligned_empty(sums_shape, np.float64)
             multiply(self.source, span, (values, down, across), (out, out_stride), count, *scratch)
             return out
 
@@ -115,7 +140,9 @@ class DenseLines:
             out = np.empty(room, self.dtype)
             spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
         else:
-            out = np.sum(accumulate(add, lambda: np.zeros(cells), self.depth, seconds), axis=0)
+            sizes = {"scratch_bytes": 16 * room, "data_bytes": self.n_bytes}
+            parts = accumulate(add, lambda: np.zeros(cells), self.depth, seconds, 1, **sizes)
+            out = reduce(np.add, parts)
         shaped = out[:cells].reshape((self.size, count), order="F" if by_column else "C")
         return shaped.astype(self.dtype, copy=False)
 
@@ -142,11 +169,11 @@ class DenseLines:
             add_thin_square(self.source, start, stop, self._block(), sums)
             return sums
 
-        return reduce(np.add, spread(fill, self.depth, self.seconds(self.size), BLOCK_ROWS))
+        return reduce(np.add, spread(fill, self.depth, self.seconds(self.size), THIN_BLOCK_ROWS))
 
     def _thin_times(self, factor: Array, by_column: bool) -> Array:
-        values, origin, down, across, centre, weights, _ = self.source
-        columns = values, origin, across, down, centre, weights, True
+        values, origin, down, across = self.source[:4]
+        columns = values, origin, across, down, self.terms, True
         factor, count = frozen(np.ascontiguousarray(factor)), factor.shape[1]
         flat = np.empty(self.size * count, self.dtype)
         out = (flat, 1, self.size) if by_column else (flat, count, 1)
@@ -154,12 +181,12 @@ class DenseLines:
             lambda start, stop: multiply_thin(columns, start, stop, factor, self._block(), out),
             self.size,
             self.seconds(count),
-            BLOCK_ROWS,
+            THIN_BLOCK_ROWS,
         )
         return flat.reshape((self.size, count), order="F" if by_column else "C")
 
     def _block(self) -> Array:
-        block = aligned_empty((self.X.shape[1] + 1, BLOCK_ROWS), self.dtype)
+        block = aligned_empty((self.X.shape[1] + 1, THIN_BLOCK_ROWS), self.dtype)
         block.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
         return block
 

@@ -7,16 +7,16 @@ from scipy.linalg import blas, eig_banded, lapack
 
 from fastdr._linalg.blocks import largest_magnitude
 from fastdr._linalg.kernels.tridiagonal import PAIRS, leading_pairs
+from fastdr._linalg.tuning import (
+    LARGE_EIGENPROBLEM,
+    MOST_EIGENPAIRS,
+    SMALL_EIGENPROBLEM,
+    THREADED_EIGEN_WORK,
+)
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import thread_count
 
-# Up to this size, one call to NumPy is quicker than several steps.
-SMALL = 20
-# From this size on, LAPACK is also quicker when more than this share of the pairs is wanted.
-LARGE, MOST = 300, 0.8
-# From this much work on, LAPACK gains more from threads than their spinning afterwards costs.
-THREADED_WORK = 5e8
 # What rounding may leave in an eigenvector's residual, as a share of the largest entry.
 RESIDUAL = 2e-15
 # At this ratio of values, five products bring a vector to rounding error.
@@ -29,7 +29,7 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     Reads the lower triangle. For a small one, the caller limits LAPACK's threads.
     """
     size, count = len(matrix), min(count, len(matrix))
-    if size**2 * (size / 4 + 4 * count) < THREADED_WORK:
+    if size**2 * (size / 4 + 4 * count) < THREADED_EIGEN_WORK:
         return _leading_eigenpairs(matrix, count)
     with blas_threads(thread_count()):
         return _leading_eigenpairs(matrix, count)
@@ -37,7 +37,11 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
 
 def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     size = len(matrix)
-    if size <= SMALL or not count or (size > LARGE and count > MOST * size):
+    if (
+        size <= SMALL_EIGENPROBLEM
+        or not count
+        or (size > LARGE_EIGENPROBLEM and count > MOST_EIGENPAIRS * size)
+    ):
         values, vectors = np.linalg.eigh(matrix)
         return values[::-1][:count], vectors[:, ::-1][:, :count]
     bands = np.zeros((2, size + 1))

@@ -1,6 +1,6 @@
 """Means and spreads of the columns of a dense or sparse float matrix, always in float64."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,23 +9,44 @@ from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 
 
+class Moments(NamedTuple):
+    """A constant column's mean is exactly its value, and only its deviation is 0.
+
+    NaN or infinity in a column makes its mean not finite.
+    """
+
+    mean: Array
+    deviations: Array
+    # What rounding took from the mean. It counts where a column varies only in its last digits.
+    remainder: Array
+
+    def centred(self, X: Any, weights: Array, dtype: Any = np.float64) -> Centred:
+        return Centred(X, self.mean, weights, dtype, self.remainder)
+
+    def standardised(self, X: Any) -> Centred:
+        return self.centred(X, reciprocals(self.deviations))
+
+
 def column_means(X: Any) -> Array:
-    """A constant column's mean is exactly its value. NaN or infinity makes a mean not finite."""
-    return column_moments(X)[0]
+    return moments_of(X).mean
 
 
 def column_moments(X: Any, ddof: int = 0) -> tuple[Array, Array]:
-    """Means and standard deviations. A deviation is 0 exactly when its column is constant."""
+    """Means and standard deviations."""
+    return moments_of(X, ddof)[:2]
+
+
+def moments_of(X: Any, ddof: int = 0) -> Moments:
     # One sweep about the first row, which lies within sqrt(n) deviations of the mean.
     first = X[0] if isinstance(X, np.ndarray) else Centred(X).toarray(slice(1))[0]
-    weights, out = None, np.empty((2, X.shape[1]))
+    weights, out = None, np.empty((3, X.shape[1]))
     for _ in range(2):
         Z = Centred(X, first, weights, np.float64)
         moments = Z.lines(columns=True).moments()
         if finish_moments(moments, Z.centre, Z.weights, X.shape[0], ddof, out):
             break
         weights = unit_scale(moments[2])
-    return out[0], out[1]
+    return Moments(out[0], out[1], out[2])
 
 
 def reciprocals(deviations: Array) -> Array:

@@ -1,5 +1,6 @@
 """Products of a centred, weighted matrix that is never formed."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ class Centred:
     """Stands for Z = (X - centre) * weights, with a centre and a weight per column.
 
     X is a float matrix, dense in any layout or sparse. Products are in `dtype`, by default that
-    of X.
+    of X. The centre is not rounded to it: what `dtype` cannot hold, and any `remainder` that
+    float64 could not, is subtracted in a second step.
     """
 
     def __init__(
@@ -27,24 +29,35 @@ class Centred:
         centre: Array | None = None,
         weights: Array | None = None,
         dtype: DTypeLike | None = None,
+        remainder: Array | None = None,
     ) -> None:
         self.dense = isinstance(X, np.ndarray)
         self.X: Any = np.asarray(X) if self.dense else checked_sparse(X)
         self.shape = X.shape
         self.dtype: np.dtype[Any] = np.dtype(dtype or X.dtype)
-        self.centre, self.weights = self._per_column(centre, 0), self._per_column(weights, 1)
+        terms = np.zeros((3, self.shape[1]), self.dtype if self.dense else np.float64)
+        terms[1] = 1 if weights is None else weights
+        if centre is not None:
+            terms[0] = centre
+            if terms.itemsize < 8:
+                terms[2] = (terms[0] - centre) * terms[1]
+            if remainder is not None:
+                terms[2] -= remainder * terms[1]
+        terms.setflags(write=False)
+        # Z = (X - centre) * weights + shift
+        self.centre, self.weights, self.shift = terms[0], terms[1], terms[2]
 
-    def _per_column(self, values: Array | None, default: float) -> Array:
-        out = np.empty(self.shape[1], self.dtype)
-        out[:] = default if values is None else values
-        out.setflags(write=False)
-        return out
+    def rows(self, rows: slice) -> "Centred":
+        part = copy.copy(self)
+        part.X = self.X[rows]
+        part.shape = part.X.shape
+        return part
 
     def lines(self, columns: bool) -> Lines:
         """The columns of Z, or else its rows."""
-        return (DenseLines if self.dense else SparseLines)(
-            self.X, self.centre, self.weights, columns
-        )
+        if self.dense:
+            return DenseLines(self.X, self.centre, self.weights, columns, self.shift)
+        return SparseLines(self.X, self.centre, self.weights, columns, self.dtype)
 
     def gram(self) -> Array:
         """Z @ Z.T, in float64."""
@@ -79,4 +92,5 @@ class Centred:
         """Those rows of Z, as a new dense array."""
         block = (self.X[rows] if self.dense else self.X[rows].toarray()) - self.centre
         block *= self.weights
+        block += self.shift
         return block

@@ -10,23 +10,15 @@ from fastdr._linalg.dense_products import merged_moments
 from fastdr._linalg.kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
 from fastdr._linalg.kernels.moments import add_stored_moments
 from fastdr._linalg.structure import check_structure
-from fastdr._machine.cpu import VECTOR_BYTES
+from fastdr._linalg.tuning import (
+    DOUBLE_LANES,
+    FEW_STORED,
+    SPARSE_SQUARE_SECONDS,
+    SPARSE_SWEEP_COLUMNS,
+    STORED_VALUE_SECONDS,
+)
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate, spread
-
-LANES = VECTOR_BYTES // 8
-# For guessing at times on one thread: a stored value times one register.
-ENTRY_SECONDS = 1e-9
-# And a cell of the square, which passes through several dense arrays.
-CELL_SECONDS = 1e-8
-# Columns per sweep, so that the rows which stored values pick at random stay in the cache.
-GROUP = 32
-# With this many rows of a factor per stored value, it pays to pick out those that are used.
-FEW_STORED = 4
-# A sparse square is worth forming if it takes up to this many products per stored value.
-SQUARE_GROWTH = 4
-# Copies of this many stored values stay within the memory budget.
-SMALL_STORED = 400_000
 
 
 class SparseLines:
@@ -36,9 +28,9 @@ class SparseLines:
     scales[:, None] * (A - outer(shares, offsets)) * factors.
     """
 
-    def __init__(self, X: Any, centre: Array, weights: Array, columns: bool) -> None:
-        self.X, self.columns, self.dtype = X, columns, centre.dtype
-        self.centre, self.weights = frozen(centre.astype(float)), frozen(weights.astype(float))
+    def __init__(self, X: Any, centre: Array, weights: Array, columns: bool, dtype: Any) -> None:
+        self.X, self.columns, self.dtype = X, columns, dtype
+        self.centre, self.weights = centre, weights
         self.matrix = tuple(frozen(np.ascontiguousarray(a)) for a in (X.data, X.indices, X.indptr))
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.compressed = columns == (X.format == "csc")
@@ -52,10 +44,14 @@ class SparseLines:
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
-        return ENTRY_SECONDS * (self.X.nnz + self.size + self.depth) * max(1, count / LANES)
+        return (
+            STORED_VALUE_SECONDS
+            * (self.X.nnz + self.size + self.depth)
+            * max(1, count / DOUBLE_LANES)
+        )
 
     def square_seconds(self) -> float:
-        return 2 * self.seconds(self.size) + CELL_SECONDS * self.size**2
+        return 2 * self.seconds(self.size) + SPARSE_SQUARE_SECONDS * self.size**2
 
     def square(self) -> Array:
         """The products of all pairs of lines."""
@@ -66,38 +62,20 @@ class SparseLines:
     def times_square(self, rows: Array) -> Array:
         """`rows @ self.square()`, without forming the square."""
         lines, out = self._by_depth, np.empty(rows.shape)
-        for start in range(0, len(rows), GROUP):
-            part = rows[start : start + GROUP]
+        for start in range(0, len(rows), SPARSE_SWEEP_COLUMNS):
+            part = rows[start : start + SPARSE_SWEEP_COLUMNS]
             factor = lines._gatherable(part.T)
-            out[start : start + GROUP] = lines._scattered(gather_and_scatter, factor, len(part)).T
+            out[start : start + SPARSE_SWEEP_COLUMNS] = lines._scattered(
+                gather_and_scatter, factor, len(part)
+            ).T
         return out
-
-    def times_sparse_square(self) -> Callable[[Array], Array] | None:
-        """A quicker `times_square`, if the square is nearly as sparse as X before centring.
-
-        It rounds as a formed square does, so it serves only for the largest eigenvalues.
-        """
-        X, stored = self.X, self.X.nnz
-        if stored > min(SQUARE_GROWTH * self.depth, SMALL_STORED):
-            return None
-        lengths = np.bincount(X.indices[:stored]) if self.compressed else np.diff(X.indptr)
-        if np.square(lengths, dtype=float).sum() > SQUARE_GROWTH * stored:
-            return None
-        # The lines are A - outer(u, v).
-        A, u, v = X.multiply(self.weights).tocsr(), np.ones(X.shape[0]), self.centre * self.weights
-        if self.columns:
-            A, u, v = A.T, v, u
-        if 2 * (u @ u) * (v @ v) > A.data @ A.data:  # Centring would cancel digits.
-            return None
-        square, pair = A @ A.T, np.array([u, A @ v - (v @ v) / 2 * u])
-        return lambda rows: np.array([square @ row for row in rows]) - rows @ pair.T @ pair[::-1]
 
     @cached_property
     def _by_depth(self) -> "SparseLines":
         if not self.compressed:
             return self
         X = self.X.tocsr() if self.columns else self.X.tocsc()
-        return SparseLines(X, self.centre, self.weights, self.columns)
+        return SparseLines(X, self.centre, self.weights, self.columns, self.dtype)
 
     def times(self, factor: Array, by_column: bool) -> Array:
         """A row of products for each line. `by_column` stores them in Fortran order."""
@@ -125,7 +103,7 @@ class SparseLines:
     def _gatherable(self, factor: Array, picked: Array | slice = slice(None)) -> Array:
         weighted = factor[picked].T * self.factors[picked]
         flat = _room(*weighted.shape[::-1])
-        table = flat[:-LANES].reshape(weighted.shape[1] + 1, -1)
+        table = flat[:-DOUBLE_LANES].reshape(weighted.shape[1] + 1, -1)
         table[:-1], table[-1] = weighted.T, np.einsum("ij,i->j", factor, self.shifts)
         return frozen(flat)
 
@@ -137,10 +115,12 @@ class SparseLines:
             lambda: _room(len(self.offsets), count),
             len(self.rows[0]),
             self.seconds(count),
+            scratch_bytes=8 * len(self.offsets) * count,
+            data_bytes=self.n_bytes,
         )
         for other in others:
             flat += other
-        table = flat[:-LANES].reshape(len(self.offsets) + 1, -1)
+        table = flat[:-DOUBLE_LANES].reshape(len(self.offsets) + 1, -1)
         # Transposed, so that NumPy's inner loops are long.
         out = np.outer(-table[-1], self.offsets)
         out += table[:-1].T
@@ -156,6 +136,8 @@ class SparseLines:
             lambda: np.zeros((self.size, 4)),
             len(self.rows[0]),
             self.seconds(1),
+            scratch_bytes=32 * self.size,
+            data_bytes=self.n_bytes,
         )
         sums, squares, largest, stored = merged_moments([part.T for part in parts])
         n_zeros = self.depth - stored
@@ -165,7 +147,7 @@ class SparseLines:
 
 
 def _room(n_rows: int, count: int) -> Array:
-    room = aligned_empty((n_rows + 1) * count + LANES, np.float64)
+    room = aligned_empty((n_rows + 1) * count + DOUBLE_LANES, np.float64)
     room.fill(0)
     return room
 

@@ -31,6 +31,7 @@ class _Caller:
     """A thread inside `blas_threads`: its innermost limit, and what it found on entering."""
 
     limit: int
+    # These two concern per-thread libraries, whose limit may be OpenMP's too.
     allowed: float
     originals: list[tuple[Any, int]]
 
@@ -71,7 +72,7 @@ def threadpool_limit() -> float:
     """The fewest threads that BLAS or OpenMP is allowed, as by `threadpool_limits`."""
     if "threadpoolctl" not in sys.modules:
         return math.inf
-    if caller := _callers.get(threading.get_ident()):
+    if (caller := _callers.get(threading.get_ident())) and caller.originals:
         return caller.allowed
     libraries = _libraries()
     with _lock:
@@ -104,7 +105,7 @@ def blas_threads(n: int = 1) -> Iterator[None]:
         with _lock:
             if caller is None:
                 own = [(library, library.num_threads) for library in libraries.per_thread]
-                _callers[thread] = caller = _Caller(n, _allowed(libraries), own)
+                _callers[thread] = caller = _Caller(n, _allowed(libraries) if own else 0, own)
             for library in libraries.process_wide:
                 if library.filepath not in _originals:
                     _originals[library.filepath] = library, library.num_threads

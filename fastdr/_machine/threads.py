@@ -84,7 +84,7 @@ def thread_count(seconds: float = math.inf, scratch_bytes: float = 0, data_bytes
     return int(min(most, max(2, _fitting(scratch_bytes, data_bytes))))
 
 
-def _share_count(seconds: float, n_threads: int, most: float) -> int:
+def share_count(seconds: float, n_threads: int, most: float) -> int:
     """Into how many shares, up to `most`, to cut the work: one per thread, or several if long.
 
     A thread that finishes early then takes a share that a slower thread would have had.
@@ -119,7 +119,7 @@ def spread(
     if seconds < INLINE_SECONDS:
         return [task(0, size)]
     n_threads = thread_count(seconds, scratch_bytes, data_bytes)
-    n_shares = _share_count(seconds, n_threads, size / (multiple * BALANCED_TILES))
+    n_shares = share_count(seconds, n_threads, size / (multiple * BALANCED_TILES))
     return _run(lambda span: task(*span), _blocks(size, seconds, multiple, n_shares), n_threads)
 
 
@@ -145,7 +145,7 @@ def accumulate(
     if scratch_bytes:
         # Spare states may add a hundredth to the work.
         cheap = seconds * SCRATCH_BYTES_PER_SECOND / scratch_bytes / 100
-        n_states = _share_count(seconds, n_threads, min(cheap, _fitting(scratch_bytes, data_bytes)))
+        n_states = share_count(seconds, n_threads, min(cheap, _fitting(scratch_bytes, data_bytes)))
     blocks = _blocks(size, seconds, multiple, n_states)
     share = -(-len(blocks) // n_states)
 

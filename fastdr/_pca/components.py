@@ -7,16 +7,18 @@ import numpy as np
 
 from fastdr._input.values import check_finite
 from fastdr._linalg.blocks import BLOCK_BYTES, largest_magnitude
-from fastdr._linalg.moments import column_moments, unit_scale
+from fastdr._linalg.moments import Moments, moments_of, unit_scale
 from fastdr._linalg.products import Centred
-from fastdr._linalg.signs import oriented
+from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._pca.lanczos import orthonormalised
 from fastdr._pca.spectrum import REACH, Spectrum
+from fastdr._pca.tuning import SINGLE_PRECISION_WORK
 
-# Up to this many products, float32 saves less time than the further rounds that it may need.
-SMALL_SQUARE = 1e6
+# Columns whose deviations are over GIANT times all the others' are shrunk to SHRUNK times their
+# norm. Both the error of that, 1 / SHRUNK^2, and rounding, 1e-16 * SHRUNK, stay under 1e-9.
+GIANT, SHRUNK = 1e9, 1e6
 
 
 class Components(NamedTuple):
@@ -40,35 +42,79 @@ def principal_components(
 
     `wanted` is a count up to min(X.shape), or a share of the variance that must be exceeded.
     """
-    size = min(X.shape)
-    mean, deviations = column_moments(X)
-    if not math.isfinite(largest_magnitude(deviations)):
+    moments = moments_of(X)
+    if not math.isfinite(largest_magnitude(moments.deviations)):
         check_finite(X)
         raise ValueError("Input X spans too wide a range of values for float64.")
     if not isinstance(wanted, float):
         require_memory(8 * wanted * X.shape[1], f"Finding {wanted:,} components")
-    weights = np.sign(deviations) if weights is None else weights * np.sign(deviations)
+    varying = np.sign(moments.deviations)
+    weights = varying if weights is None else weights * varying
+    return _components(X, moments, wanted, weights, scores)
+
+
+def _components(
+    X: Any, moments: Moments, wanted: int | float, weights: Array, scores: bool
+) -> Components:
+    """Set apart any columns that would drown all the others, as a fill value of 1e20 does.
+
+    If m columns are g times as large as the rest, the first m components are theirs, and the later
+    ones depend on their sizes only by 1 / g^2. So those are found with the m columns shrunk.
+    """
+    spreads = moments.deviations * weights
+    if isinstance(wanted, float) or not (m := _count_giants(spreads, wanted)):
+        return _solved(X, moments, wanted, weights, scores, X.dtype)
+    order = np.argsort(-spreads)
+    giants, others = order[:m], spreads[order[m:]]
+    size, factors = SHRUNK * others[0] * np.linalg.norm(others / others[0]), np.ones(len(spreads))
+    factors[giants] = size / spreads[giants]
+    later = _solved(X, moments, wanted, weights * factors, scores, np.float64)
+    if later.singular_values[m - 1] < size * math.sqrt(X.shape[0]) / 30:  # They are dependent.
+        return _solved(X, moments, wanted, weights, scores, X.dtype)
+    first = _components(X, moments, m, weights, scores)
+    singular = np.concatenate([first.singular_values, later.singular_values[m:]])
+    shares = (first.shares[0] * np.square(singular / singular[0])).astype(X.dtype)
+    axes = np.vstack([first.axes, later.axes[m:] * factors], dtype=X.dtype)
+    table = None
+    if first.scores is not None and later.scores is not None:
+        table = np.hstack([first.scores, later.scores[:, m:]], dtype=X.dtype)
+    return Components(moments.mean, axes, singular, shares, later.residual_norm, table)
+
+
+def _count_giants(spreads: Array, wanted: int) -> int:
+    """The most columns, fewer than `wanted`, that are GIANT times as large as the others."""
+    if np.count_nonzero(spreads > largest_magnitude(spreads) / GIANT) >= wanted:
+        return 0
+    falling = np.sort(spreads[spreads > 0])[::-1][:wanted]
+    return int(np.flatnonzero(falling[:-1] / GIANT > falling[1:]).max(initial=-1)) + 1
+
+
+def _solved(
+    X: Any, moments: Moments, wanted: int | float, weights: Array, scores: bool, kept: Any
+) -> Components:
+    """The axes and scores have the dtype `kept`."""
+    spreads = moments.deviations * weights
     # Sparse products are summed in float64 anyway.
-    dtype = X.dtype if isinstance(X, np.ndarray) and X.size * size > SMALL_SQUARE else np.float64
+    large = isinstance(X, np.ndarray) and X.size * min(X.shape) > SINGLE_PRECISION_WORK
+    dtype = kept if large else np.float64
     # Bringing the data near 1 keeps every square in range.
-    unit = float(unit_scale(largest_magnitude(deviations * weights), dtype))
-    Z = Centred(X, mean, weights * unit, dtype)
-    # Rounding the mean to float32 moves the centre, which adds to the sum of squares.
-    total = X.shape[0] * float(np.square([deviations, mean - Z.centre] * Z.weights).sum())
+    unit = float(unit_scale(largest_magnitude(spreads), dtype))
+    Z = moments.centred(X, weights * unit, dtype)
     with blas_threads(1):
-        spectrum = Spectrum(Z, wanted, total)
+        spectrum = Spectrum(Z, wanted, X.shape[0] * float(np.square(spreads * unit).sum()))
         singular = np.sqrt(spectrum.values)
         axes = spectrum.vectors.astype(dtype, "C") if spectrum.tall else _wide_axes(Z, spectrum)
-        signs = oriented(axes[None])
-        residual = _residual(Z, axes, spectrum.rest)
+        signs = leading_signs(axes)
+        axes *= signs[:, None]
+        residual = math.sqrt(_residual(Z, axes, spectrum.rest)) / unit
     if not scores:
-        found = None
+        table = None
     elif spectrum.tall:
-        found = Centred(X, mean, weights, X.dtype).times(axes.T)
+        table = moments.centred(X, weights, kept).times(axes.T)
     else:
-        found = np.ascontiguousarray(spectrum.vectors.T * (signs * singular / unit), X.dtype)
-    axes, shares = axes.astype(X.dtype, copy=False), spectrum.shares(spectrum.values)
-    return Components(mean, axes, singular / unit, shares, math.sqrt(residual) / unit, found)
+        table = np.ascontiguousarray(spectrum.vectors.T * (signs * singular / unit), kept)
+    axes, shares = axes.astype(kept, copy=False), spectrum.shares(spectrum.values)
+    return Components(moments.mean, axes, singular / unit, shares, residual, table)
 
 
 def _wide_axes(Z: Centred, spectrum: Spectrum) -> Array:

@@ -8,14 +8,10 @@ from scipy.linalg import get_lapack_funcs
 
 from fastdr._linalg.eigen import leading_eigenpairs
 from fastdr._machine.memory import Array, require_memory
+from fastdr._pca.tuning import LANCZOS_BLOCK, SMALL_EIGH_SECONDS
 
-# Vectors per step: a product with this many costs hardly more than reading the matrix.
-BLOCK = 8
 # Before this step, a random start can hide a value behind a residual that seems negligible.
 FIRST_CHECK = 3
-# For guessing at times: a large eigenproblem takes about this, times its size cubed,
-# and a small one that, times its size squared.
-EIGH_SECONDS, SMALL_EIGH_SECONDS = 6e-11, 5e-8
 
 
 class Operator(NamedTuple):
@@ -27,10 +23,10 @@ class Operator(NamedTuple):
     # Values under this share of the largest are too blurred by its rounding errors to be used.
     reach: float
     # Vectors per step.
-    width: int = BLOCK
+    width: int = LANCZOS_BLOCK
 
 
-def basis_size(count: int, width: int = BLOCK) -> int:
+def basis_size(count: int, width: int = LANCZOS_BLOCK) -> int:
     """The most vectors that are held at once."""
     return 2 * count + 10 * width + 16
 

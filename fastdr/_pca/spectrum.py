@@ -18,9 +18,20 @@ from fastdr._linalg.eigen import (
     leading_eigenpairs,
 )
 from fastdr._linalg.products import Centred
-from fastdr._linalg.sparse_products import SparseLines
 from fastdr._machine.memory import Array, require_memory
-from fastdr._pca.lanczos import BLOCK, EIGH_SECONDS, Operator, basis_size, lanczos
+from fastdr._pca.lanczos import Operator, basis_size, lanczos
+from fastdr._pca.tuning import (
+    CACHED_SQUARE_SIDE,
+    EIGH_SECONDS,
+    FEWEST_LANCZOS_STEPS,
+    LANCZOS_BLOCK,
+    LANCZOS_STEP_SECONDS,
+    LIGHT_LINE_BYTES,
+    SPARE_SQUARE_BYTES,
+    SQUARE_BASES,
+    SQUARE_BYTES_PER_SECOND,
+    STEP_VECTORS,
+)
 
 # These three go by bytes per number. A value this far below the source of its rounding errors
 # keeps about 10 digits, or 4.
@@ -29,21 +40,6 @@ REACH = {8: 1e-6, 4: 1e-3}
 FAR_REACH = {8: 1e-9, 4: 1e-11}
 # A little above what rounding leaves in any solver's residuals.
 TOLERANCE = {8: 1e-13, 4: 5e-7}
-# What a square may take on top of half the data's size.
-SPARE_BYTES = 48e6
-# A spectrum that decays takes about this many steps, and one more for each pair.
-FEWEST_STEPS = 25
-# LAPACK is quicker than iterating on a square that is under this many times the basis, counting
-# some more vectors for each step's overhead.
-SQUARE_BASES, STEP_VECTORS = 6, 10
-# Data with fewer bytes than this per line is lighter than a full basis.
-LIGHT_BYTES = 2000
-# What a step takes beside its product.
-STEP_SECONDS = 1e-4
-# A square up to this size stays in the cache, where BLAS multiplies it quicker than threads do.
-CACHED_SIZE = 750
-# Up to this much work, a plain SVD is the quickest route.
-TINY = 100_000
 
 
 class Round(NamedTuple):
@@ -71,20 +67,22 @@ class Spectrum:
         # What the errors of the faintest pairs kept can leak into later ones.
         self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[precision]
         # Where the data is small beside the basis, a step costs mostly its orthogonalisation.
-        light = self.lines.n_bytes < LIGHT_BYTES * self.size
-        self.narrow = 2 + min(BLOCK - 2, int(wanted) // 4)
-        width = self.narrow if light else BLOCK
-        seconds = STEP_SECONDS + 2 * self.lines.seconds(BLOCK)
+        light = self.lines.n_bytes < LIGHT_LINE_BYTES * self.size
+        self.narrow = 2 + min(LANCZOS_BLOCK - 2, int(wanted) // 4)
+        width = self.narrow if light else LANCZOS_BLOCK
+        seconds = LANCZOS_STEP_SECONDS + 2 * self.lines.seconds(LANCZOS_BLOCK)
         self.data = Operator(
             self.lines.times_square, seconds, TOLERANCE[precision], REACH[precision], width
         )
 
-        if max(Z.shape) * self.size * (self.size + 20) <= TINY and Z.dense:
-            self._use_svd()
-        elif steps := self._steps_before_squaring():
-            self._use_data(steps)
+        # Iterate on the data if that is likely to end before a square could be formed.
+        steps = self._steps_before_squaring()
+        while steps and self._missing() and (found := self._iterated(self.data, steps)):
+            self._keep(found)
+        # Otherwise form the square, and take from it all the pairs that it resolves.
         if self._missing():
             self._use_square()
+        # Those too small for it are found in the data, at right angles to the others.
         while self._missing():
             steps = self.size // self.data.width + self._steps_of_direct_solution(self.data)
             found = self._iterated(self.data, steps) or self._solved_directly(self.data)
@@ -117,33 +115,24 @@ class Spectrum:
         # Each step on the square still has to read it.
         saving = self.data.seconds * max(1 - square_bytes / (2 * self.lines.n_bytes), 0.5)
         steps = int(self.lines.square_seconds() / saving)
-        if square_bytes > self.lines.n_bytes / 2 + SPARE_BYTES:
+        if square_bytes > self.lines.n_bytes / 2 + SPARE_SQUARE_BYTES:
             return steps + self.size
-        return steps if steps > FEWEST_STEPS + self._missing() else 0
+        return steps if steps > FEWEST_LANCZOS_STEPS + self._missing() else 0
 
     def _steps_of_direct_solution(self, operator: Operator) -> int:
         return math.ceil(EIGH_SECONDS * self.size**3 / operator.seconds)
 
-    def _use_svd(self) -> None:
-        lines = self.Z.toarray().astype(float)
-        _, singular, vectors = np.linalg.svd(lines if self.tall else lines.T, full_matrices=False)
-        values, count = singular**2, self._missing()
-        self.rest = values[self._keep(Round(values[:count], vectors[:count], 0)) :].sum()
-
-    def _use_data(self, steps: int) -> None:
-        operator = self.data
-        if isinstance(self.lines, SparseLines) and (times := self.lines.times_sparse_square()):
-            operator = operator._replace(times=times, seconds=STEP_SECONDS)
-        while self._missing() and (found := self._iterated(operator, steps)):
-            self._keep(found)
-            operator = self.data
-
     def _use_square(self) -> None:
         square, far = self.lines.square(), FAR_REACH[self.Z.X.dtype.itemsize]
         reach = REACH[8] if self.Z.X.dtype == np.float64 else far
-        times, seconds = partial(_symmetric_product, square), STEP_SECONDS + square.nbytes * 4e-11
-        width = self.narrow if self.size <= CACHED_SIZE else BLOCK
-        operator = Operator(times, seconds * width / BLOCK, self.data.tolerance, reach, width)
+        times, seconds = (
+            partial(_symmetric_product, square),
+            LANCZOS_STEP_SECONDS + square.nbytes / SQUARE_BYTES_PER_SECOND,
+        )
+        width = self.narrow if self.size <= CACHED_SQUARE_SIDE else LANCZOS_BLOCK
+        operator = Operator(
+            times, seconds * width / LANCZOS_BLOCK, self.data.tolerance, reach, width
+        )
         lengths = square.diagonal()
         if not len(self.values) and not self._serves_past_outlier(square):
             return
@@ -232,6 +221,6 @@ def _leading(flags: Array) -> int:
 
 
 def _symmetric_product(square: Array, rows: Array) -> Array:
-    if len(rows) > BLOCK or len(square) <= CACHED_SIZE:
+    if len(rows) > LANCZOS_BLOCK or len(square) <= CACHED_SQUARE_SIDE:
         return rows @ square
     return Centred(square).transposed_times(rows.T, by_column=True).T

@@ -11,12 +11,17 @@ import numpy as np
 
 from fastdr._input.values import check_finite
 from fastdr._linalg.blocks import largest_magnitude
-from fastdr._linalg.moments import column_moments, reciprocals
-from fastdr._linalg.products import Centred
+from fastdr._linalg.moments import moments_of, reciprocals
 from fastdr._machine.memory import Array
-from fastdr._pls.kernels.scales import fill_noise, fill_scales
 from fastdr._pls.kernels.steps import begin_component, finish_component, measure, weighted_squares
 from fastdr._pls.routes import Sweeps, padded_zeros
+
+# What a long float64 sum may be off by, as a share of its terms.
+ROUNDING = 1e-14
+# A column that varies only in its last digit must not pass for the end of X's rank.
+MOST_NOISE = 1e-2
+# The squares of a column this much shorter than the longest are close to underflowing.
+VANISHING_LENGTH = 1e-120
 
 
 class Standardised:
@@ -26,25 +31,41 @@ class Standardised:
     1, so that its products neither overflow nor vanish.
     """
 
-    def __init__(self, X: Any, scale: bool, name: str = "X") -> None:
-        self.mean, deviations = column_moments(X, ddof=1)
-        largest = largest_magnitude(deviations)
+    def __init__(self, X: Any, scale: bool, name: str = "X", n_components: int = 1) -> None:
+        moments = moments_of(X, ddof=1)
+        self.mean, deviations = moments.mean, moments.deviations
+        largest, varies = largest_magnitude(deviations), deviations > 0
         # A sweep adds up products with X before it weights them.
         if not math.isfinite(largest * math.prod(X.shape)):
             check_finite(X, name)
             raise ValueError(f"Input {name} has values too large to square: rescale it.")
         self.unit = 1.0 if scale else 2.0 ** math.frexp(largest)[1]
-        scales = np.empty((3, len(deviations)))
-        fill_scales(deviations, X.shape[0], bool(scale), self.unit, scales)
-        self.scale, self.lengths = scales[0].copy(), scales[2]
-        self.Z = Centred(X, self.mean, scales[1], np.float64)
+        self.scale = deviations + ~varies if scale else np.ones(len(deviations))
+        self.Z = moments.centred(X, varies / (self.scale * self.unit))
+        self.lengths = deviations * self.Z.weights * math.sqrt(X.shape[0] - 1)
         self.squares = float(np.square(self.lengths).sum())
+        in_range = np.count_nonzero(self.lengths > VANISHING_LENGTH)
+        if in_range < n_components and in_range < np.count_nonzero(varies):
+            raise ValueError(
+                f"Column {deviations.argmax()} of {name} varies over {1 / VANISHING_LENGTH:g} "
+                "times as much as the others, which is too wide a range to square. Check it for "
+                "an extreme value, or use scale=True."
+            )
 
     def columns(self) -> Array:
         """Z', for a dense table. NumPy is slow along short rows."""
         columns = np.subtract(self.Z.X.T, self.mean[:, None], order="C")
         columns *= self.Z.weights[:, None]
+        columns += self.Z.shift[:, None]
         return columns
+
+    def noise(self, epsilon: float) -> Array:
+        """About the length of what rounding, when stored and in our sums, adds to each column."""
+        (n_rows, width), lengths = self.Z.shape, self.lengths
+        stored = lengths + abs(self.mean) * self.Z.weights * math.sqrt(n_rows)
+        # In wide data a component can line up with the errors of a single row.
+        errors = (ROUNDING * lengths + epsilon * stored) * math.sqrt(1 + width / n_rows)
+        return np.minimum(errors, MOST_NOISE * lengths)
 
 
 class ImpreciseRoute(Exception):
@@ -72,7 +93,7 @@ class Deflation:
             self._least[: self.width] = route.lengths * math.sqrt(route.least_share)
         elif type(route) is Sweeps:  # scikit-learn takes float32 values as exact.
             epsilon = float(np.finfo(np.float64 if nipals else x.Z.X.dtype).eps)
-            fill_noise(x.mean, x.Z.weights, x.lengths, x.Z.shape[0], epsilon, self._least)
+            self._least[: self.width] = x.noise(epsilon)
         # SS' for the deflated S = Y'X, and the size of S with each feature at length 1.
         self.inner = np.empty((n_responses, n_responses))
         self.remaining = measure(self.cross, self._inverse_lengths, self.inner)

@@ -8,21 +8,19 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastdr._linalg.signs import oriented
+from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
-from fastdr._pls.deflation import Deflation, ImpreciseRoute, Standardised
+from fastdr._pls.deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._pls.kernels.power import power_iterations
-from fastdr._pls.kernels.scales import ROUNDING
 from fastdr._pls.routes import Gram, routes
+from fastdr._pls.tuning import Y_SCORE_VALUES
 
 # Y'X counts as used up at this share of its first size, where scikit-learn finds y constant.
 USED_UP = 2e-15
 # scikit-learn's test for that is absolute: larger responses leave too much rounding to pass it.
 LARGEST_UNIT_FOUND_CONSTANT = 8
-# Y scores that are made at once, so that the temporaries stay in the cache.
-SCORE_CELLS = 1 << 15
 
 
 @dataclass
@@ -48,7 +46,7 @@ class Nipals:
 def nipals(X: Any, Y: Array, n_components: int, scale: bool, max_iter: int, tol: float) -> Nipals:
     """Regress the columns of Y on a dense or sparse X."""
     require_memory(16 * X.shape[0] * n_components, "The scores of PLS regression")
-    x, y = Standardised(X, scale), Standardised(Y, scale, "y")
+    x, y = Standardised(X, scale, "X", n_components), Standardised(Y, scale, "y")
     responses = y.columns()
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components, keep_scores=True):
@@ -116,7 +114,8 @@ def _signed_vectors(found: Deflation) -> tuple[Array, Array, Array, Array]:
     # From a Gram matrix each vector costs a product with X, and mixing the weights is cheaper.
     mixed = isinstance(found.route, Gram)
     *_, loadings, weights = vectors = found.over_features(slice(1 if mixed else 0, 3))
-    signs = oriented(vectors, key=len(vectors) - 1)
+    signs = leading_signs(weights)
+    vectors *= signs[:, None]
     rotations = found.weights_in_basis() * np.outer(signs, signs) @ weights if mixed else vectors[0]
     return rotations, loadings, weights, signs
 
@@ -126,7 +125,7 @@ def _y_scores(Y: Array, x_scores: Array, loadings: Array, unit: float) -> Array:
     squares = np.einsum("ij,ij->j", loadings, loadings)
     duals = loadings / np.where(squares > 0, squares, 1)
     direct, earlier = duals * unit, np.triu(loadings.T @ duals, 1)
-    scores, step = np.empty(x_scores.shape), -(-SCORE_CELLS // len(earlier))
+    scores, step = np.empty(x_scores.shape), -(-Y_SCORE_VALUES // len(earlier))
 
     def fill(start: int, stop: int) -> None:
         for first in range(start, stop, step):

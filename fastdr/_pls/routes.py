@@ -8,27 +8,25 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
+from fastdr._linalg.cholesky import RowSpan
 from fastdr._linalg.dense_products import DenseLines
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate
 from fastdr._pls.kernels.steps import PADDING
-from fastdr._pls.kernels.sweep import GROUP, sweep_columns, sweep_rows
+from fastdr._pls.kernels.sweep import SWEPT_LINES, sweep_columns, sweep_rows
+from fastdr._pls.tuning import (
+    COLUMN_SWEEPS,
+    FEW_RESPONSES,
+    SIDE_PER_SWEEP,
+    SMALL_SQUARE_SIDE,
+    SWEEP_VALUE_SECONDS,
+    UNFUSED_SWEEPS,
+)
 
-# Squaring X takes about as long as one sweep along rows for each this many of its shorter side.
-SIDE_PER_SWEEP = 36
-# The cost in such sweeps of one along columns, and of two separate products on scattered cells.
-COLUMN_SWEEPS, UNFUSED_SWEEPS = 1.5, 4
-# A square of this side, with its factor, fits the memory allowed whatever the size of X.
-SMALL_SIDE = 1500
 # A squared matrix keeps ten digits of a direction with this share of the variance.
 LEAST_SHARE = 1e-6
-# For guessing at times on one thread: one pass of a sweep over one cell.
-CELL_SECONDS = 1e-10
-# With more responses than this, packing X for a product is quicker than streaming it.
-FEW_RESPONSES = 4
 
 
 class Sweeps:
@@ -56,6 +54,10 @@ class Sweeps:
             scores, factors = padded_zeros(1, n_rows)[0, :n_rows], aligned_empty(width, np.float64)
             np.multiply(weights, self.Z.weights, out=factors)
             np.multiply(self._sweep(factors, scores[None])[0], self.Z.weights, out=loading)
+            # The sweep leaves out the shifts, without which the columns' means are -shift.
+            offset = weights.dot(self.Z.shift)
+            scores += offset
+            loading -= n_rows * offset * self.Z.shift
         else:
             scores = self.Z.times(weights[:, None])[:, 0]
             loading[:] = self.Z.transposed_times(scores[:, None])[:, 0]
@@ -76,7 +78,9 @@ class Sweeps:
     @cached_property
     def _kernel(self) -> Callable[..., None]:
         Z = self.Z
-        values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False).source[:4]
+        values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False, Z.shift).source[
+            :4
+        ]
         sweep, stride = (sweep_columns, across) if down == 1 else (sweep_rows, down)
         centre = aligned_empty(Z.shape[1], np.float64)
         centre[:] = Z.centre
@@ -89,8 +93,10 @@ class Sweeps:
             partial(self._kernel, frozen(factors), scores),
             partial(padded_zeros, len(scores), width),
             n_rows,
-            n_rows * max(width, GROUP) * (len(scores) + 1) * CELL_SECONDS,
-            GROUP,
+            n_rows * max(width, SWEPT_LINES) * (len(scores) + 1) * SWEEP_VALUE_SECONDS,
+            SWEPT_LINES,
+            scratch_bytes=8 * len(scores) * width,
+            data_bytes=self.Z.X.nbytes,
         )
         return sum(others, sums)[:, :width]
 
@@ -117,10 +123,9 @@ class Gram(Sweeps):
     Rounding errors cannot leave the span of the rows here, as they do among the features.
     """
 
-    def __init__(self, Z: Centred, triangle: Array, order: Array) -> None:
-        # Centring makes the last row depend on the others.
-        self.order, self.factor = order, np.triu(triangle.T[:-1]).T
-        super().__init__(Z, np.sqrt(np.vecdot(self.factor.T, self.factor.T)))
+    def __init__(self, span: RowSpan) -> None:
+        self.span, self.order, self.factor = span, span.order, span.factor
+        super().__init__(span.Z, np.sqrt(np.vecdot(self.factor.T, self.factor.T)))
 
     def cross(self, Y: Array) -> Array:
         return Y[:, self.order] @ self.factor
@@ -134,9 +139,7 @@ class Gram(Sweeps):
         return scores
 
     def over_features(self, vectors: Array) -> Array:
-        mixes = np.zeros((len(self.order), len(vectors)))
-        mixes[self.order[:-1]] = blas.dtrsm(1, self.factor[:-1], vectors.T, lower=1, trans_a=1)
-        return self.Z.transposed_times(mixes - mixes.sum(axis=0) / len(mixes), by_column=True).T
+        return self.span.over_features(vectors)
 
 
 def routes(
@@ -144,19 +147,13 @@ def routes(
 ) -> Iterator[Sweeps]:
     """The routes to try, quickest first."""
     short, long = sorted(Z.shape)
-    fits = short <= max(SMALL_SIDE, long // 8)
+    fits = short <= max(SMALL_SQUARE_SIDE, long // 8)
     # A square saves all sweeps but one, which goes on mapping the results back.
     if Z.dense and fits and short <= SIDE_PER_SWEEP * (n_components - 1) * _step_cost(Z):
         if Z.shape[0] >= Z.shape[1]:
             yield Scatter(Z, lengths)
-        else:
-            gram = Z.gram()
-            for axis in 0, 1:  # Rounded means leave the rows a little off centre.
-                gram -= gram.sum(axis, keepdims=True) / short
-            least = LEAST_SHARE * gram.diagonal().max()
-            triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least, lower=1, overwrite_a=1)
-            if rank >= short - 1:
-                yield Gram(Z, triangle, pivots - 1)
+        elif (span := RowSpan(Z, LEAST_SHARE)).complete:
+            yield Gram(span)
     yield Sweeps(Z, lengths, keep_scores)
 
 

@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
+from fastdr._linalg.moments import reciprocals
 from fastdr._linalg.products import Centred
-from fastdr._linalg.signs import oriented
+from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
-from fastdr._pls.deflation import Deflation, ImpreciseRoute, Standardised
-from fastdr._pls.kernels.scales import ROUNDING, add_weighted_squares
+from fastdr._pls.deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._pls.routes import Gram, routes
+from fastdr._pls.tuning import WIDE_CROSS_PRODUCT
 
 # What one step leaves of Y'X, at most, when it should leave nothing and X has been squared.
 GRAM_ROUNDING = 1e-12
 # Well above where squares underflow.
 VANISHING = 1e-100
-# With more features, it pays to spare the SVD of Y'X its vectors over them.
-WIDE = 500
 
 
 @dataclass
@@ -41,9 +40,7 @@ class Simpls:
     def vip(self) -> Array:
         """Variable importance in projection: its squares average 1 over the features."""
         shares = self.y_shares * len(self.weights) / self.y_shares.sum()
-        out = np.zeros(len(self.weights))
-        add_weighted_squares(self.weights.T, shares, out)
-        return np.sqrt(out, out)
+        return np.sqrt(np.einsum("ja,ja,a->j", self.weights, self.weights, shares))
 
 
 def scores(X: Any, mean: Array, scale: Array, weights: Array) -> Array:
@@ -60,19 +57,20 @@ def class_responses(codes: Array, n_classes: int) -> Array:
 
 def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
     """At most `n_components` components of a dense or sparse X, for responses in Y's columns."""
-    x, y = Standardised(X, scale), Standardised(Y, False, "y")
     n_components = min(n_components, X.shape[0] - 1, X.shape[1])
+    x, y = Standardised(X, scale, "X", n_components), Standardised(Y, False, "y")
     responses = y.columns()
     with blas_threads(1):
         for route in routes(x.Z, x.lengths, n_components):
             with suppress(ImpreciseRoute):
-                mixes, cross = _independent(route.cross(responses))
+                mixes, cross = _independent(route.cross(responses), route.lengths)
                 found = Deflation(route, x, cross, n_components, nipals=False)
                 _follow_y(found, y, n_components)
                 break
         kept, both = slice(found.count), found.over_features(slice(2))
-        signs = oriented(both)[kept]
-        weights, loadings = both[:, kept]
+        weights, loadings = both = both[:, kept]
+        signs = leading_signs(weights)
+        both *= signs[:, None]
         return Simpls(
             x.mean,
             x.scale,
@@ -84,13 +82,13 @@ def simpls(X: Any, Y: Array, n_components: int, scale: bool = False) -> Simpls:
         )
 
 
-def _independent(cross: Array) -> tuple[Array, Array]:
+def _independent(cross: Array, lengths: Array) -> tuple[Array, Array]:
     """Orthonormal mixes of the responses, and Y'X for those.
 
     Dependent responses, as class indicators are, would add a mix that is all rounding error.
     """
-    tall = cross.T
-    if len(tall) > WIDE:
+    tall = (cross * reciprocals(lengths)).T  # One long column must not hide the others' mixes.
+    if len(tall) > WIDE_CROSS_PRODUCT:
         tall = np.triu(lapack.dgeqrf(tall)[0][: len(cross)])
     _, values, mixes, _ = lapack.dgesvd(tall, full_matrices=0)
     mixes = mixes[values > ROUNDING * values[0]]

@@ -1,7 +1,7 @@
 """Achlioptas's random projection. One seed gives one matrix, nested in components and features."""
 
 import math
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,33 +9,26 @@ import numpy as np
 from fastdr._linalg.blocks import BYTES_PER_SECOND, contiguous_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
-from fastdr._machine.threads import BLOCK_SECONDS, spread, thread_count
-from fastdr._projection.kernels.achlioptas import BLOCK, LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._machine.threads import spread
+from fastdr._projection.kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._projection.kernels.achlioptas_matrix import (
-    SPARSE_TILE,
     fill_signs,
     project_sparse_rows,
 )
-from fastdr._projection.kernels.achlioptas_thin import GROUP, multiply_columns, multiply_rows
+from fastdr._projection.kernels.achlioptas_thin import multiply_columns, multiply_rows
 from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
 from fastdr._projection.sparse_projection import rows_of
-
-# Drawing costs about as much as one panel, and tabulating as TABLE_COST components. One kernel call
-# takes enough of each to make both negligible, and few enough that its sums stay in the cache.
-PANELS = 64
-MAX_COMPONENTS = 1024
-TABLE_COST = 25
-# With up to this many panels, threads that each draw the whole matrix lose a tenth or more.
-FEW_PANELS = 16
-# With few components a call takes more panels, up to this many sums, or Python would set the pace.
-MIN_SUMS = 1 << 16
-# For guessing at times: one entry of the matrix, applied to one panel or drawn.
-ENTRY_SECONDS = 6e-11
-# Up to this many rows or components, multiplying by a stored matrix is quicker than tabulating.
-# Twice as many components pay along contiguous columns, and twice again if features are as few.
-THIN = 4
-# The largest matrix that is kept between calls, at a byte per entry.
-STORED_ENTRIES = 1 << 22
+from fastdr._projection.tuning import (
+    COMPONENTS_PER_TABLE,
+    HASHED_COMPONENTS,
+    LEAST_SUMS_PER_CALL,
+    PANELS_PER_DRAW,
+    SIGN_SECONDS,
+    STORED_SIGNS,
+    TABLE_COST,
+    THIN_PRODUCT_ROWS,
+    THIN_PROJECTION,
+)
 
 Span = tuple[int, ...]
 
@@ -51,7 +44,7 @@ def signs(seed: int, n_components: int, n_features: int) -> Array:
     spread(
         lambda start, stop: fill_signs(np.uint64(seed), start, stop, matrix),
         n_components,
-        matrix.size * ENTRY_SECONDS,
+        matrix.size * SIGN_SECONDS,
     )
     return matrix
 
@@ -65,76 +58,51 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     out = projected_output(X.shape[0], n_components, X.dtype)
 
     def project_block(block: Array, rows: slice) -> None:
-        own, features = out[rows], (0, X.shape[1])
-        fill = partial(_fill, block, seed, factor, features, own)
-        n_panels, seconds = _panels_and_seconds(block, n_components)
+        own, n_panels = out[rows], -(-len(block) // _lanes(X))
+        fill = partial(_fill, block, seed, factor, own)
+        seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * SIGN_SECONDS
+        scratch = (
+            min(n_panels, PANELS_PER_DRAW) * VECTOR_BYTES * min(n_components, COMPONENTS_PER_TABLE)
+        )
+        share = partial(spread, scratch_bytes=scratch, data_bytes=X.nbytes)
         # Threads that share out the components each tabulate everything; else each draws it all.
-        if n_panels <= PANELS and n_panels * TABLE_COST < n_components:
-            spread(lambda *span: fill((0, len(own)), span), n_components, seconds)
+        if n_panels <= PANELS_PER_DRAW and n_panels * TABLE_COST < n_components:
+            share(lambda *span: fill((0, len(own)), span), n_components, seconds)
         else:
-            spread(lambda *span: fill(span, (0, n_components)), len(own), seconds, _lanes(X))
+            share(lambda *span: fill(span, (0, n_components)), len(own), seconds, _lanes(X))
 
     for_contiguous_rows(project_block, X, X.dtype)
     return out
-
-
-def _project_by_features(X: Array, seed: int, n_components: int, factor: float) -> Array:
-    """`project` to rounding. Threads that share out the features repeat none of the work."""
-
-    def part(*features: int) -> Array:
-        out = projected_output(len(X), n_components, X.dtype)
-        _fill(X, seed, factor, features, out, (0, len(X)), (0, n_components))
-        return out
-
-    with np.errstate(all="ignore"):  # The caller refuses what is not finite.
-        return reduce(
-            np.add, spread(part, X.shape[1], _panels_and_seconds(X, n_components)[1], BLOCK)
-        )
 
 
 def _lanes(X: Array) -> int:
     return VECTOR_BYTES // X.itemsize
 
 
-def _panels_and_seconds(X: Array, n_components: int) -> tuple[int, float]:
-    n_panels = -(-len(X) // _lanes(X))
-    return n_panels, (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * ENTRY_SECONDS
-
-
-def _fill(
-    X: Array, seed: int, factor: float, features: Span, out: Array, rows: Span, components: Span
-) -> None:
+def _fill(X: Array, seed: int, factor: float, out: Array, rows: Span, components: Span) -> None:
     (top, bottom), (left, right), lanes = rows, components, _lanes(X)
     transposed = X.flags.f_contiguous and len(X) > 1
     source = frozen(X.T if transposed else X), transposed, np.uint64(seed), factor
-    step = max(PANELS, MIN_SUMS // (out.shape[1] + lanes) // lanes) * lanes
-    height, width = min(bottom - top, step), min(right - left, MAX_COMPONENTS)
+    step = max(PANELS_PER_DRAW, LEAST_SUMS_PER_CALL // (out.shape[1] + lanes) // lanes) * lanes
+    height, width = min(bottom - top, step), min(right - left, COMPONENTS_PER_TABLE)
     scratch = aligned_empty(TABLE_VECTORS * lanes + (height + lanes) * (width + lanes), X.dtype)
     lists = np.empty((width + 1) * LIST_ROOM, np.int16)
     for row in range(top, bottom, step):
-        for first in range(left, right, MAX_COMPONENTS):
+        for first in range(left, right, COMPONENTS_PER_TABLE):
             ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
-            project_rows(*source, *ranges, features, scratch, lists, out)
+            project_rows(*source, *ranges, scratch, lists, out)
 
 
 def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
     """`project` to rounding, sooner if the result is thin. Bad rows start with NaN or infinity."""
     n_rows, n_features = X.shape
     by_column = X.flags.f_contiguous and n_rows >= VECTOR_BYTES  # Shorter columns idle lanes.
-    most = 2 * THIN if by_column else THIN
-    most *= 2 if n_features <= 2 * most else 1
-    few_components = n_components <= most and (by_column or X.flags.c_contiguous)
-    few_rows = n_rows <= THIN and not X.flags.fnc
-    if n_components * n_features > STORED_ENTRIES or not (few_components or few_rows):
-        n_panels, seconds = _panels_and_seconds(X, n_components)
-        wide = n_panels <= FEW_PANELS and n_features >= 4 * BLOCK * thread_count(seconds)
-        brief = seconds < BLOCK_SECONDS  # Each block of a longer job would hold a result.
-        route = _project_by_features if wide and brief and X.flags.forc else project
-        return route(X, seed, n_components, factor)
-    matrix, out = (
-        _stored_signs(seed, n_components, n_features),
-        projected_output(X.shape[0], n_components, X.dtype),
-    )
+    few_components = n_components <= THIN_PROJECTION and (by_column or X.flags.c_contiguous)
+    few_rows = n_rows <= THIN_PROJECTION and not X.flags.fnc
+    if n_components * n_features > STORED_SIGNS or not (few_components or few_rows):
+        return project(X, seed, n_components, factor)
+    matrix = _stored_signs(seed, n_components, n_features)
+    out = projected_output(n_rows, n_components, X.dtype)
     if few_components:
         out = out.reshape(n_components, n_rows).T
         multiply, values = (multiply_columns, X.T) if by_column else (multiply_rows, X)
@@ -142,7 +110,7 @@ def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Ar
     else:
         task, size = partial(multiply_rows, contiguous_rows(X), matrix, factor, out), n_components
     row_bytes = n_features * X.itemsize + (0 if by_column else 2 * VECTOR_BYTES)
-    spread(task, size, out.size * row_bytes / BYTES_PER_SECOND / THIN, GROUP)
+    spread(task, size, out.size * row_bytes / BYTES_PER_SECOND / THIN_PROJECTION, THIN_PRODUCT_ROWS)
     return out
 
 
@@ -157,6 +125,6 @@ def project_sparse(X: Any, seed: int, n_components: int, factor: float = 1.0) ->
     spread(
         lambda start, stop: project_sparse_rows(rows, np.uint64(seed), factor, start, stop, out),
         len(out),
-        (len(X.data) + len(out)) * (n_components + SPARSE_TILE) * ENTRY_SECONDS,
+        (len(X.data) + len(out)) * (n_components + HASHED_COMPONENTS) * SIGN_SECONDS,
     )
     return out

@@ -8,9 +8,7 @@ import numpy as np
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread, thread_count
-
-# For guessing at times: NumPy's copy of one strided number.
-COPY_SECONDS = 5e-10
+from fastdr._projection.tuning import STRIDED_COPY_SECONDS
 
 
 def for_contiguous_rows(task: Callable[[Array, slice], object], X: Array, dtype: Any) -> None:
@@ -18,7 +16,7 @@ def for_contiguous_rows(task: Callable[[Array, slice], object], X: Array, dtype:
     if X.flags.forc and X.dtype == dtype:
         task(X, slice(None))
         return
-    seconds = X.size * COPY_SECONDS
+    seconds = X.size * STRIDED_COPY_SECONDS
     step = max(1, BLOCK_BYTES // (thread_count(seconds) * X[0].nbytes))
 
     def copy_and_run(start: int, stop: int) -> None:

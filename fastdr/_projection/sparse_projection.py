@@ -17,15 +17,10 @@ from fastdr._projection.kernels.sparse_projection import (
     project_packed,
 )
 from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
+from fastdr._projection.tuning import LEAST_PANEL_SAMPLES, MATRIX_ENTRY_SECONDS, PRODUCT_ENTRIES
 
-# For guessing at times: one stored entry applied to a vector, or to a number in a sparse product.
-ENTRY_SECONDS = 1e-9
-# With fewer samples most lanes are idle, and SciPy's loop over one sample is as quick.
-MIN_SAMPLES = 3
 # A panel holds every feature: beyond this many, panels would break the memory budget.
 MAX_PANEL_FEATURES = BLOCK_BYTES // VECTOR_BYTES
-# Entries of a sparse product that a kernel call collects; they stay in the cache.
-PRODUCT_ENTRIES = 1 << 16
 
 
 def rows_of(matrix: Any) -> Rows:
@@ -65,7 +60,7 @@ def _project_contiguous(X: Array, matrix: Any, out: Array, first: int) -> None:
     (n_rows, n_features), lanes = X.shape, VECTOR_BYTES // X.itemsize
     X, rows = frozen(X), rows_of(matrix)
     n_entries = len(matrix.data) + len(out)
-    seconds = -(-n_rows // lanes) * n_entries * ENTRY_SECONDS
+    seconds = -(-n_rows // lanes) * n_entries * MATRIX_ENTRY_SECONDS
 
     def by_columns(start: int, stop: int) -> None:
         project_columns(X.T, rows, start, stop, out, first)
@@ -80,10 +75,11 @@ def _project_contiguous(X: Array, matrix: Any, out: Array, first: int) -> None:
 
     if X.flags.f_contiguous and n_rows > 1:
         spread(by_columns, n_rows, seconds, lanes)
-    elif n_rows < MIN_SAMPLES or n_features > MAX_PANEL_FEATURES:
-        spread(by_samples, n_rows, n_rows * n_entries * ENTRY_SECONDS)
+    elif n_rows < LEAST_PANEL_SAMPLES or n_features > MAX_PANEL_FEATURES:
+        spread(by_samples, n_rows, n_rows * n_entries * MATRIX_ENTRY_SECONDS)
     else:
-        spread(by_panels, n_rows, seconds + X.nbytes / BYTES_PER_SECOND, lanes)
+        seconds, scratch = seconds + X.nbytes / BYTES_PER_SECOND, n_features * VECTOR_BYTES
+        spread(by_panels, n_rows, seconds, lanes, scratch_bytes=scratch, data_bytes=X.nbytes)
 
 
 def project_sparse(X: Any, matrix: Any, dense_output: bool) -> Any:
@@ -95,7 +91,7 @@ def project_sparse(X: Any, matrix: Any, dense_output: bool) -> Any:
     by_rows = X.format == "csr"
     left, right = map(rows_of, (X, matrix.tocsc()) if by_rows else (matrix, X))
     height, width = shape if by_rows else shape[::-1]
-    seconds = (len(left[0]) * (1 + len(right[0]) / X.shape[1]) + height) * ENTRY_SECONDS
+    seconds = (len(left[0]) * (1 + len(right[0]) / X.shape[1]) + height) * MATRIX_ENTRY_SECONDS
     if not dense_output:
         return type(X)(_sparse_product(left, right, width, seconds), shape)
     out = projected_output(height, width, dtype)

@@ -53,8 +53,6 @@ def test_leading_pairs(kind, size, monkeypatch):
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("width", [1, 2, 15, 16, 17, 33, 70])
 def test_the_first_largest_entry_sets_the_sign(dtype, width):
-    vectors = np.random.default_rng(width).integers(-3, 4, (3, 40, width)).astype(dtype)
-    expected = np.array([-1 if max(row, key=abs) < 0 else 1 for row in vectors[1]])
-    flipped = vectors.copy()
-    assert_array_equal(signs.oriented(flipped, key=1), expected)
-    assert_array_equal(flipped, vectors * expected[:, None])
+    rows = np.random.default_rng(width).integers(-3, 4, (40, width)).astype(dtype)
+    expected = np.array([-1 if max(row, key=abs) < 0 else 1 for row in rows], dtype)
+    assert_array_equal(signs.leading_signs(rows), expected, strict=True)

@@ -66,7 +66,7 @@ def test_products_equal_those_of_the_formed_matrix(layout, dtype, threads):
 @pytest.mark.parametrize("n_threads", [2, 3, 16])
 def test_threads_can_share_one_square(n_threads, threads, monkeypatch):
     threads(n_threads)
-    monkeypatch.setattr(dense_products, "PRIVATE_BYTES", 0)
+    monkeypatch.setattr(dense_products, "PRIVATE_SQUARE_BYTES", 0)
     X = np.random.default_rng(0).normal(size=(300, 211))
     assert_close(Centred(X).scatter(), X.T @ X, float)
 

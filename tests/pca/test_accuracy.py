@@ -5,14 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastdr._linalg.products import Centred
 from fastdr._pca import spectrum
 from fastdr._pca.components import principal_components
-
-
-@pytest.fixture(autouse=True)
-def no_shortcut_for_tiny_data(monkeypatch):
-    monkeypatch.setattr(spectrum, "TINY", 0)
 
 
 def with_spectrum(shape, singular):
@@ -128,8 +122,6 @@ def test_very_sparse(kind, shape, container, monkeypatch):
     elif kind == "offset":
         X[:, 2] = 1e6 + rng.normal(size=len(X))
     X = X.astype(np.float32 if kind == "float32" else float)
-    Z = Centred(container(X), X.mean(axis=0), dtype=float)
-    assert bool(Z.lines(columns=shape[0] > shape[1]).times_sparse_square()) == (kind != "offset")
     assert_is_svd(container(X), 4, dense=X)
 
 

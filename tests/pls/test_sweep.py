@@ -3,7 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fastdr._machine.memory import frozen
-from fastdr._pls.kernels.sweep import BLOCK_CELLS, LEAST_BLOCK_ROWS, sweep_columns, sweep_rows
+from fastdr._pls.kernels.sweep import (
+    SWEEP_BLOCK_ROWS,
+    SWEEP_BLOCK_VALUES,
+    sweep_columns,
+    sweep_rows,
+)
 
 
 def check(order, dtype, shape, spans):
@@ -32,6 +37,6 @@ def test_sweep_equals_two_products_round_every_tile_edge(order, dtype):
 
 @pytest.mark.parametrize("extra_columns", [0, 1])
 def test_columns_in_several_blocks_or_too_many_to_block(extra_columns):
-    rows = LEAST_BLOCK_ROWS
-    shape = 2 * rows + 3, BLOCK_CELLS // rows + extra_columns
+    rows = SWEEP_BLOCK_ROWS
+    shape = 2 * rows + 3, SWEEP_BLOCK_VALUES // rows + extra_columns
     check("F", np.float64, shape, [(0, rows), (0, rows + 1), (1, shape[0])])

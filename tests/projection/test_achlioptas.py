@@ -90,9 +90,8 @@ def test_thin_sums_are_exact(threads, n_rows, n_features, size, dtype, layout, n
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("n_features", [3072, 3073, 4001])
-def test_threads_that_share_the_features(threads, monkeypatch, n_features, order, dtype):
+def test_a_few_long_rows(threads, n_features, order, dtype):
     threads(3)
-    monkeypatch.setattr(achlioptas, "project", pytest.fail)
     X = np.asarray(counts((21, n_features), dtype), order=order)
     model = AchlioptasProjection(12, 1).fit(X)
     assert_array_equal(model.transform(X), X @ plain_signs(1, 12, n_features).T / 2)
@@ -114,7 +113,7 @@ def test_infinity_is_found_in_every_column_on_every_route(shape, size, order):
 
 @pytest.mark.parametrize("n_rows", [3, 1030])
 def test_more_components_than_one_call_takes(n_rows):
-    X, size = counts((n_rows, 131)), 2 * achlioptas.MAX_COMPONENTS + 3
+    X, size = counts((n_rows, 131)), 2 * achlioptas.COMPONENTS_PER_TABLE + 3
     assert_array_equal(achlioptas.project(X, 7, size), X @ plain_signs(7, size, 131).T)
 
 

@@ -94,7 +94,7 @@ class ClassConditionalProjection(LinearComponents):
         parametric, shrinkage = self.method == "parametric", self.shrinkage
         if shrinkage != "auto":
             shrinkage = check_number(shrinkage, 'shrinkage, unless "auto",', 1)
-        X = self._training_data(X)
+        X, moments = self._training_data(X)
         classes, codes = class_codes(y, X.shape[0])
         count, kind = (len(classes), "classes") if parametric else (len(codes), "samples")
         most, reason = min(count - 1, X.shape[1]), f"{count} {kind} and {X.shape[1]} feature(s)"
@@ -107,7 +107,7 @@ class ClassConditionalProjection(LinearComponents):
             n_neighbors=check_count(self.n_neighbors, "n_neighbors"),
             alpha=check_number(self.alpha, "alpha"),
             shrinkage=shrinkage,
-            moments=(self.mean_, self.scale_),
+            moments=moments,
         )
         self.classes_, self.eigenvalues_ = classes, found.eigenvalues
         self.shrinkage_ = found.shrinkage

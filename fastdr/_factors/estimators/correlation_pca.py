@@ -10,9 +10,8 @@ from sklearn.utils import Tags
 from fastdr._factors.class_means import class_means
 from fastdr._factors.estimators.linear_components import LinearComponents, check_size
 from fastdr._factors.varimax import varimax_rotation
-from fastdr._factors.whitening import sample_span
 from fastdr._input.validation import check_choice, class_codes
-from fastdr._linalg.moments import reciprocals
+from fastdr._linalg.cholesky import RowSpan
 from fastdr._linalg.products import Centred
 from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
@@ -128,10 +127,10 @@ class CorrelationPCA(LinearComponents):
         """
         check_choice(self.rank_by, "rank_by", ("variance", "class"))
         check_choice(self.rotation, "rotation", (None, "varimax"))
-        X = self._training_data(X)
+        X, moments = self._training_data(X)
         count = self._count(*X.shape)
         codes = class_codes(y, X.shape[0])[1] if self.rank_by == "class" else None
-        Z = Centred(X, self.mean_, reciprocals(self.scale_), np.float64)
+        Z = moments.standardised(X)
         if codes is not None and count and X.shape[1] > X.shape[0]:
             found = self._chosen_in_span(Z, codes, count)
         else:
@@ -185,9 +184,9 @@ class CorrelationPCA(LinearComponents):
     def _chosen_in_span(self, Z: Centred, codes: Array, count: int) -> _Components:
         """All of wide data's components would be as large as X, so choose before forming any."""
         with blas_threads(1):
-            space, basis = sample_span(Z)
-            found = self._chosen(space, codes, count)
-            axes = Z.transposed_times(basis.T @ found.weights)
+            span = RowSpan(Z)
+            found = self._chosen(span.centred(), codes, count)
+            axes = span.over_features(found.weights.T).T
         axes *= (signs := leading_signs(axes.T))
         return _Components(axes, axes * np.sqrt(found.variances), found.between * signs)
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastdr._input.validation import check_count
 from fastdr._input.values import check_finite
-from fastdr._linalg.moments import column_moments, reciprocals
+from fastdr._linalg.moments import Moments, moments_of, reciprocals
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 from fastdr._sklearn.base import SPARSE_FORMATS, Estimator
@@ -75,17 +75,18 @@ class LinearComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _training_data(self, X: Any) -> Any:
-        """X, checked, with its `mean_` and `scale_` recorded."""
+    def _training_data(self, X: Any) -> tuple[Any, Moments]:
+        """X, checked, and its moments, which are recorded as `mean_` and `scale_`."""
         self.__dict__.pop("components_", None)  # A failed fit must not leave the last one usable.
         X = self._validated(X, reset=True, accept_sparse="csr", finite=False, min_samples=2)
-        self.mean_, self.scale_ = column_moments(X, 1)
+        moments = moments_of(X, 1)
+        self.mean_, self.scale_ = moments.mean, moments.deviations
         if not np.isfinite(self.mean_ + self.scale_).all():
             check_finite(X)
             raise ValueError("X holds values too large to standardise.")
         if not self.scale_.any():
             raise ValueError("Every feature of X is constant, so there are no components to find.")
-        return X
+        return X, moments
 
     def _set_components(self, components: Array, wanted: int | None) -> None:
         self.components_, self.n_components_ = components, len(components)

@@ -99,12 +99,12 @@ class SimpleComponents(LinearComponents):
         for name in ("within_blocks", "invert_signs"):
             check_choice(getattr(self, name), name, (True, False, np.True_, np.False_))
         limit = check_number(self.max_block_correlation, "max_block_correlation", 1)
-        X = self._training_data(X)
+        X, moments = self._training_data(X)
         width, reason = X.shape[1], f"{X.shape[1]} feature(s)"
         wanted = check_size(self.n_components, "n_components", width, reason)
         reason = f"{wanted} component(s)" if wanted else reason
         n_blocks = check_size(self.n_blocks, "n_blocks", wanted or width, reason)
-        S = correlation_matrix(X, self.mean_, self.scale_)
+        S = correlation_matrix(X, moments)
         options = self.linkage, self.criterion, self.within_blocks, self.invert_signs
         with blas_threads(1):
             system = simple_components(S, wanted, n_blocks, limit, *options)

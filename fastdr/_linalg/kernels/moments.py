@@ -1,6 +1,7 @@
 """Sums, sums of squares and largest magnitudes of centred, weighted columns, in float64.
 
 Results are added to the three rows of `out`, which has a column for each of the data's.
+The source's shifts must be zero.
 """
 
 from typing import Any
@@ -9,16 +10,11 @@ import numpy as np
 
 from fastdr._linalg.kernels.compressed import Compressed
 from fastdr._linalg.kernels.panels import Source
+from fastdr._linalg.tuning import GATHERED_COLUMNS, MEMORY_STREAMS, STREAM_PREFETCH
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 
-# Rows read side by side: few enough for the CPU to prefetch each.
-STREAMS = 8
-# How many values ahead to prefetch when reading a single stream.
-AHEAD = 512
-# Gathering up to this many columns is quicker than reading rows that fill so few lanes.
-GATHERED = 3
 # Between this and its reciprocal, numbers can be squared and summed in float64.
 SAFE_MAGNITUDE = 1e130
 
@@ -39,9 +35,10 @@ def _read(values: Array, at: int, stride: int, count: int, ahead: int, out: Arra
 @inline
 def centred_run(source: Source, column: int, row: int, count: int, like: Array) -> Any:
     """Two registers of a column from `row` on, centred and weighted, with zeros past `count`."""
-    values, origin, column_stride, row_stride, centre, weights, _ = source
+    values, origin, column_stride, row_stride, (centre, weights, shift), _ = source
     at = origin + row * row_stride + column * column_stride
-    run = (_read(values, at, row_stride, count, AHEAD, like) - centre[column]) * weights[column]
+    run = _read(values, at, row_stride, count, STREAM_PREFETCH, like) - centre[column]
+    run = vec.fma(run, weights[column], shift[column])
     return vec.where(vec.iota(like, vec.lanes(like, 2)) < count, run, 0)
 
 
@@ -54,29 +51,34 @@ def _including(moments: Any, values: Any) -> Any:
 @kernel
 def add_moments(source: Source, span: tuple[int, ...], out: Array) -> None:
     """For columns `span[:2]` and rows `span[2:]`, reading along the closer axis in memory."""
-    values, origin, column_stride, row_stride, centre, weights, _ = source
+    values, origin, column_stride, row_stride, (centre, weights, _), _ = source
     first, last, start, stop = span
     side = vec.lanes(out, 2)
-    if abs(column_stride) < abs(row_stride) and last - first > GATHERED:
+    if abs(column_stride) < abs(row_stride) and last - first > GATHERED_COLUMNS:
         whole_rows = row_stride == last - first
-        for top in range(start, stop, STREAMS):
+        for top in range(start, stop, MEMORY_STREAMS):
             for column in range(first, last, side):
                 places, count = vec.strided(column, out.shape[1], 3), last - column
                 middle = vec.load_first(centre, column, side, count)
                 weight = vec.load_first(weights, column, side, count)
                 moments = vec.load_first(out, places, side, count)
                 # The next rows are asked for in the order in which they lie, not that of use.
-                later = origin + (top + STREAMS) * row_stride + first + (column - first) * STREAMS
+                later = (
+                    origin
+                    + (top + MEMORY_STREAMS) * row_stride
+                    + first
+                    + (column - first) * MEMORY_STREAMS
+                )
                 at = origin + top * row_stride + column * column_stride
-                ahead = later - at if whole_rows else STREAMS * row_stride
+                ahead = later - at if whole_rows else MEMORY_STREAMS * row_stride
                 gain = side - row_stride if whole_rows else 0
                 # A whole tile has a loop of its own, which unrolls without branches.
-                if column_stride == 1 and count >= side and top + STREAMS <= stop:
-                    for i in range(STREAMS):
+                if column_stride == 1 and count >= side and top + MEMORY_STREAMS <= stop:
+                    for i in range(MEMORY_STREAMS):
                         read = _read(values, at + i * row_stride, 1, side, ahead + i * gain, out)
                         moments = _including(moments, (read - middle) * weight)
                 else:
-                    for i in range(min(STREAMS, stop - top)):
+                    for i in range(min(MEMORY_STREAMS, stop - top)):
                         place = at + i * row_stride
                         read = _read(values, place, column_stride, count, ahead + i * gain, out)
                         moments = _including(moments, (read - middle) * weight)
@@ -120,12 +122,13 @@ def add_stored_moments(
 def finish_moments(
     moments: Array, centre: Array, weights: Array, n_rows: int, ddof: int, out: Array
 ) -> bool:
-    """Put means and standard deviations in the rows of `out`. Says if all squares were in range."""
+    """Put the fields of `Moments` in the rows of `out`. Says if all squares were in range."""
     n_unsafe, degrees = 0, max(n_rows - ddof, 1)
     for j in range(len(centre)):
         shift, largest = moments[0, j] / n_rows, moments[2, j]
         squares = moments[1, j] - moments[0, j] * shift
         out[0, j] = centre[j] + shift / weights[j]
+        out[2, j] = (centre[j] - out[0, j]) + shift / weights[j]
         out[1, j] = np.sqrt((0.0 if squares < 0 else squares) / degrees) / weights[j]
         n_unsafe += (largest > SAFE_MAGNITUDE) | ((largest > 0) & (largest < 1 / SAFE_MAGNITUDE))
     return not n_unsafe

@@ -1,6 +1,7 @@
 """Packing part of a matrix into panels, centring and weighting it on the way.
 
-A *source* is `(values, start, line_stride, depth_stride, centre, weights, lines_are_columns)`.
+A *source* is `(values, start, line_stride, depth_stride, columns, lines_are_columns)`, where
+`columns` is `(centre, weights, shift)` and an entry x stands for `(x - centre) * weight + shift`.
 Its *lines* are the rows or columns that survive a product, and its *depth* is what is summed
 over. A panel holds `lanes(panels, PANEL_REGISTERS)` lines side by side, one step of depth after
 another. Lanes past the last line hold arbitrary numbers, whose results are never used.
@@ -8,6 +9,7 @@ another. Lanes past the last line hold arbitrary numbers, whose results are neve
 
 from typing import Any
 
+from fastdr._linalg.tuning import PACKED_DEPTH
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
@@ -17,18 +19,14 @@ Source = tuple[Any, ...]
 
 PANEL_REGISTERS = 3
 PANEL_BYTES = PANEL_REGISTERS * VECTOR_BYTES
-# Steps packed at once: enough to hide a tile's loads and stores, few enough for float32 sums.
-DEPTH = 256
 # One spare step keeps successive panels out of each other's cache sets.
-PANEL_STEPS = DEPTH + 1
-# Lines whose panels stay in the second-level cache together; whole panels on any CPU.
-LINES = 192
+PANEL_STEPS = PACKED_DEPTH + 1
 
 
 @kernel
 def pack(source: Source, line: int, n_lines: int, step: int, n_steps: int, panels: Array) -> None:
     """Move square tiles, reading along whichever axis lies closer together in memory."""
-    values, start, line_stride, depth_stride, centre, weights, lines_are_columns = source
+    values, start, line_stride, depth_stride, (centre, weights, shift), lines_are_columns = source
     side, width = vec.lanes(panels, 1), vec.lanes(panels, PANEL_REGISTERS)
     along_lines = abs(line_stride) < abs(depth_stride)
     lines, steps = (line, n_lines, line_stride), (step, n_steps, depth_stride)
@@ -54,10 +52,12 @@ def pack(source: Source, line: int, n_lines: int, step: int, n_steps: int, panel
                 tile = vec.transpose(vec.load(panels, places, side))
             if along_lines == lines_are_columns:
                 tile -= vec.load_first(centre, inner + j, side, left)
-                tile *= vec.load_first(weights, inner + j, side, left)
+                factors = vec.load_first(weights, inner + j, side, left)
+                tile = vec.fma(tile, factors, vec.load_first(shift, inner + j, side, left))
             else:
                 tile -= vec.broadcast(centre, rows, side)
-                tile *= vec.broadcast(weights, rows, side)
+                factors = vec.broadcast(weights, rows, side)
+                tile = vec.fma(tile, factors, vec.broadcast(shift, rows, side))
             vec.store(panels, places, tile if along_lines else vec.transpose(tile))
 
 

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from fastdr._linalg.kernels.panels import (
-    DEPTH,
-    LINES,
     PANEL_BYTES,
     PANEL_REGISTERS,
     Source,
     pack,
     panel_at,
 )
+from fastdr._linalg.tuning import PACKED_DEPTH, PACKED_LINES
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import REGISTERS
 from fastdr._machine.jit import inline, kernel
@@ -89,13 +88,13 @@ def add_square(
     """
     width = vec.lanes(panels, PANEL_REGISTERS)
     top: Any = np.int64(0)  # A literal would compile `pack` a second time.
-    for step in range(start, stop, DEPTH):
-        n_steps = min(DEPTH, stop - step)
+    for step in range(start, stop, PACKED_DEPTH):
+        n_steps = min(PACKED_DEPTH, stop - step)
         pack(source, top, last, step, n_steps, panels)
-        for chunk in range(0, last, LINES):
+        for chunk in range(0, last, PACKED_LINES):
             for row in range(max(first, chunk), last, ROWS):
                 left = panels, vec.strided(panel_at(panels, row), 1, ROWS), width
-                for line in range(chunk, min(chunk + LINES, row + 1), width):
+                for line in range(chunk, min(chunk + PACKED_LINES, row + 1), width):
                     _add_tile(left, panels, line, row + ROWS, n_steps, sums, row, gaps)
 
 
@@ -143,12 +142,12 @@ def multiply(
     first, last, start, stop = span
     left, step_stride, column_stride = factor
     side, width = vec.lanes(sums, 1), vec.lanes(panels, PANEL_REGISTERS)
-    for chunk in range(first, last, LINES):
-        n_lines = min(LINES, last - chunk)
+    for chunk in range(first, last, PACKED_LINES):
+        n_lines = min(PACKED_LINES, last - chunk)
         for at in range(0, sums.size, side):
             vec.store(sums, at, vec.zeros(sums, side, 1))
-        for step in range(start, stop, DEPTH):
-            n_steps = min(DEPTH, stop - step)
+        for step in range(start, stop, PACKED_DEPTH):
+            n_steps = min(PACKED_DEPTH, stop - step)
             pack(source, chunk, n_lines, step, n_steps, panels)
             for row in range(0, count, ROWS):
                 columns = vec.minimum(vec.iota(row, ROWS) + row, count - 1)

@@ -9,7 +9,7 @@ import math
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._pls.kernels.sweep import GROUP, add_lines, line_group
+from fastdr._pls.kernels.sweep import SWEPT_LINES, add_lines, line_group
 
 # Four registers of float64 on the widest CPU, so that no loop has a remainder.
 PADDING = 32
@@ -86,10 +86,10 @@ def _subtract(x: Array, start: int, stop: int, duals: Array, basis: Array, count
     Each dual has a product of 1 with its own row of the basis, and of 0 with the others.
     """
     lanes, width = vec.lanes(x, 1), x.shape[1]
-    for b in range(0, count, GROUP):
+    for b in range(0, count, SWEPT_LINES):
         starts = line_group(b, count) * width
         for row in range(start * width, stop * width, width):
-            sums = vec.zeros(x, lanes, GROUP)
+            sums = vec.zeros(x, lanes, SWEPT_LINES)
             for at in range(0, width, lanes):
                 tile = vec.load(duals, vec.offsets(starts, at), lanes)
                 sums = vec.fma(tile, vec.load(x, row + at, lanes), sums)

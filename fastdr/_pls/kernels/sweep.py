@@ -11,15 +11,12 @@ from typing import Any
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._pls.tuning import SWEEP_BLOCK_ROWS, SWEEP_BLOCK_VALUES
 
 Lines = tuple[Array, int, int]
 
-# Lines that share each load of the other operands.
-GROUP = 4
-# Columns are cut into blocks of rows, each read twice: this many cells stay in the cache.
-BLOCK_CELLS = 1 << 19
-# Shorter pieces of a column arrive so slowly that reading it twice from memory is quicker.
-LEAST_BLOCK_ROWS = 128
+# Lines that share each load of the other operands. The steps below are written out for four.
+SWEPT_LINES = 4
 
 
 @kernel
@@ -32,8 +29,11 @@ def sweep_rows(
     rest = len(centre) % lanes
     whole = len(centre) - rest
     last_centre = vec.load_first(centre, whole, lanes, rest)
-    for row in range(start, stop, GROUP):
-        starts, ahead = line_group(row, stop) * stride + origin, (row + GROUP) * stride + origin
+    for row in range(start, stop, SWEPT_LINES):
+        starts, ahead = (
+            line_group(row, stop) * stride + origin,
+            (row + SWEPT_LINES) * stride + origin,
+        )
         last = _tile(values, starts, whole, rest, last_centre)
         if len(weights):
             sums = last * vec.load_first(weights, whole, lanes, rest)
@@ -41,7 +41,7 @@ def sweep_rows(
                 vec.prefetch(values, vec.strided(ahead + at, stride, 2))
                 tile = _tile(values, starts, at, lanes, vec.load(centre, at, lanes))
                 sums = vec.fma(tile, vec.load(weights, at, lanes), sums)
-            if row + GROUP <= stop:  # Reading back a masked store would stall.
+            if row + SWEPT_LINES <= stop:  # Reading back a masked store would stall.
                 vec.store(scores, row, vec.row_sums(sums))
             else:
                 vec.store_first(scores, row, vec.row_sums(sums), stop - row)
@@ -63,21 +63,21 @@ def sweep_columns(
     """Score a block of rows, then add it while it is in the cache. Scores must start at zero."""
     values, origin, stride = X
     width, lanes = len(centre), vec.lanes(centre, 1)
-    block = BLOCK_CELLS // width // lanes * lanes
-    if block < LEAST_BLOCK_ROWS:
+    block = SWEEP_BLOCK_VALUES // width // lanes * lanes
+    if block < SWEEP_BLOCK_ROWS:
         block = stop - start
     for first in range(start, stop, block):
         end = min(first + block, stop)
         rest = (end - first) % lanes
         whole = end - rest
-        for column in range(0, len(weights), GROUP):
+        for column in range(0, len(weights), SWEPT_LINES):
             group, factors = line_group(column, width), _factors(weights, column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
             for at in range(first, whole, lanes):
-                vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
+                vec.prefetch(values, vec.offsets(starts, at + SWEPT_LINES * stride))
                 add_lines(scores, at, lanes, _tile(values, starts, at, lanes, centres), factors)
             add_lines(scores, whole, rest, _tile(values, starts, whole, rest, centres), factors)
-        for column in range(0, width, GROUP):
+        for column in range(0, width, SWEPT_LINES):
             group = line_group(column, width)
             starts, centres = group * stride + origin, vec.broadcast(centre, group, lanes)
             for j in range(len(scores)):
@@ -85,17 +85,17 @@ def sweep_columns(
                 sums = _tile(values, starts, whole, rest, centres)
                 sums *= vec.load_first(factor, whole, lanes, rest)
                 for at in range(first, whole, lanes):
-                    vec.prefetch(values, vec.offsets(starts, at + GROUP * stride))
+                    vec.prefetch(values, vec.offsets(starts, at + SWEPT_LINES * stride))
                     tile = _tile(values, starts, at, lanes, centres)
                     sums = vec.fma(tile, vec.load(factor, at, lanes), sums)
-                totals = vec.row_sums(sums) + vec.load(out, column, GROUP)
+                totals = vec.row_sums(sums) + vec.load(out, column, SWEPT_LINES)
                 vec.store_first(out, column, totals, width - column)
 
 
 @inline
 def line_group(line: int, stop: int) -> Any:
     """The numbers of a group of lines. The last line stands in for those beyond it."""
-    return vec.minimum(vec.iota(line, GROUP) + line, stop - 1)
+    return vec.minimum(vec.iota(line, SWEPT_LINES) + line, stop - 1)
 
 
 @inline

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._linalg.kernels.transpose import turn_strip
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
@@ -22,7 +23,6 @@ from fastdr._projection.kernels.achlioptas_matrix import (
     component_key,
     dice,
 )
-from fastdr._projection.kernels.panels import pack
 
 # Features per table: its 512 vectors stay in the level 1 cache.
 BLOCK = 256
@@ -42,25 +42,29 @@ def project_rows(
     factor: float,
     rows: tuple[int, int],
     components: tuple[int, int],
-    features: tuple[int, ...],
     scratch: Array,
     lists: Array,
     out: Array,
 ) -> None:
     """Fill a range of rows and components of `out`. A row with NaN or infinity starts with NaN.
 
-    Only that range of features counts. It begins at a multiple of BLOCK.
+    `X` has a row per sample, or per feature if `transposed`.
     `scratch` is the table and then, for each panel, a vector per component up to whole tiles.
     `lists` has LIST_ROOM for each component, and as much again.
     """
     lanes, stride = vec.lanes(X, 1), X.shape[1]
-    count = components[1] - components[0]
-    for first in range(features[0], features[1], BLOCK):
-        width = BLOCK if features[1] - first > BLOCK else features[1] - first
+    count, n_features = components[1] - components[0], len(X) if transposed else stride
+    for first in range(0, n_features, BLOCK):
+        width = BLOCK if n_features - first > BLOCK else n_features - first
         _draw_lists(seed, components, first, width, lanes, lists)
         sums = TABLE_VECTORS * lanes
         for row in range(rows[0], rows[1], lanes):
-            pack(X, transposed, row, first, width, scratch, 2 * lanes)
+            if transposed:
+                for j in range(width):
+                    feature = vec.load_first(X, (first + j) * stride + row, lanes, stride - row)
+                    vec.store(scratch, 2 * j * lanes, feature)
+            else:
+                turn_strip(X, row, first, width, scratch, 0, 2 * lanes, 0)
             alarm = _tabulate(scratch, width)
             is_last = row + lanes >= rows[1]
             top, left = (rows[0], first + BLOCK) if is_last else (row + lanes, first)
@@ -77,12 +81,12 @@ def project_rows(
                     minus, at = _look_up(scratch, lists, at)
                     total = plus - minus
                     vec.prefetch(scratch, sums + (c + 8) * lanes)
-                    if first > features[0]:
+                    if first:
                         total += vec.load(scratch, sums + c * lanes, lanes)
                     vec.store(scratch, sums + c * lanes, total)
                     c += 1
             vec.store(scratch, sums, vec.load(scratch, sums, lanes) + alarm)
-            if first + width == features[1]:
+            if first + width == n_features:
                 samples = row, rows[1] if is_last else row + lanes
                 _unpack(scratch, sums, factor, samples, components, out)
             sums += ((count + lanes - 1) & -lanes) * lanes
@@ -124,7 +128,7 @@ def _closed(lists: Array, start: int, end: int, lanes: int) -> int:
 
 @inline
 def _tabulate(table: Array, width: int) -> Any:
-    """Fill the gaps that `pack` left. Returns 0 for finite samples, else NaN."""
+    """Put sums and differences between the features. Returns 0 for finite samples, else NaN."""
     lanes = vec.lanes(table, 1)
     alarm = vec.zeros(table, lanes, 1)
     vec.store(table, 2 * width * lanes, alarm)  # The partner of an odd last feature.

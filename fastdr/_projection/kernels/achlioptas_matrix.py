@@ -13,6 +13,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._projection.kernels.sparse_projection import Rows
+from fastdr._projection.tuning import HASHED_COMPONENTS
 
 # A die under PLUS_BELOW means +1, one from MINUS_FROM up -1: each a sixth of 2^16, rounded.
 PLUS_BELOW = 10923
@@ -20,8 +21,6 @@ MINUS_FROM = 2**16 - PLUS_BELOW
 
 WORDS = 16
 DICE = 4 * WORDS
-# Independent hashes enough to hide the latency of their multiplications.
-SPARSE_TILE = 32
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
@@ -72,9 +71,9 @@ def project_sparse_rows(
     """Project CSR rows, with components across lanes. Only the entries that count are drawn."""
     values, columns, starts = matrix
     width = out.shape[1]
-    zero = vec.zeros(out, SPARSE_TILE, 1)
-    for first in range(0, width, SPARSE_TILE):
-        keys = component_key(seed, vec.iota(np.uint64, SPARSE_TILE) + first)
+    zero = vec.zeros(out, HASHED_COMPONENTS, 1)
+    for first in range(0, width, HASHED_COMPONENTS):
+        keys = component_key(seed, vec.iota(np.uint64, HASHED_COMPONENTS) + first)
         for row in range(start, stop):
             sums = zero
             for at in range(starts[row], starts[row + 1]):

@@ -3,17 +3,11 @@
 Zeros are multiplied like any other sign, so a value that is not finite spoils every result.
 """
 
-from fastdr._linalg.kernels.moments import STREAMS
+from fastdr._linalg.tuning import MEMORY_STREAMS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
-
-# Rows whose sums are folded together.
-GROUP = 8
-# Rows of the product that stay in the cache while columns are added to them.
-BLOCK_ROWS = 2048
-# How many values ahead to prefetch in each column.
-AHEAD = 128
+from fastdr._projection.tuning import CACHED_PRODUCT_ROWS, COLUMN_PREFETCH, THIN_PRODUCT_ROWS
 
 
 @kernel
@@ -23,8 +17,10 @@ def multiply_rows(
     """Fill those columns of `out` with `factor * few @ many.T`. Either may be the signs."""
     lanes, (count, depth) = vec.lanes(out, 1), many.shape
     whole, rest = depth - depth % lanes, depth % lanes
-    for first in range(start, stop, GROUP):
-        starts = vec.clamped(vec.strided(first * depth, depth, GROUP), (stop - 1) * depth)
+    for first in range(start, stop, THIN_PRODUCT_ROWS):
+        starts = vec.clamped(
+            vec.strided(first * depth, depth, THIN_PRODUCT_ROWS), (stop - 1) * depth
+        )
         last = vec.cast(vec.load_first(many, vec.offsets(starts, whole), lanes, rest), out)
         for row in range(len(few)):
             sums = last * vec.cast(vec.load_first(few, row * depth + whole, lanes, rest), out)
@@ -40,15 +36,17 @@ def multiply_columns(
 ) -> None:
     """Fill those columns of `out` with `factor * signs @ columns`."""
     lanes, (depth, count) = vec.lanes(out, 4), columns.shape
-    for top in range(start, stop, BLOCK_ROWS):
-        for left in range(0, depth, STREAMS):
-            for first in range(top, min(top + BLOCK_ROWS, stop), lanes):
+    for top in range(start, stop, CACHED_PRODUCT_ROWS):
+        for left in range(0, depth, MEMORY_STREAMS):
+            for first in range(top, min(top + CACHED_PRODUCT_ROWS, stop), lanes):
                 for row in range(len(signs)):
                     at = row * count + first
                     sums = vec.load_first(out, at, lanes, stop - first if left else 0)
-                    for j in range(left, min(left + STREAMS, depth)):
-                        vec.prefetch(columns, vec.strided(j * count + first + AHEAD, lanes // 4, 4))
+                    for j in range(left, min(left + MEMORY_STREAMS, depth)):
+                        vec.prefetch(
+                            columns, vec.strided(j * count + first + COLUMN_PREFETCH, lanes // 4, 4)
+                        )
                         values = vec.load_first(columns, j * count + first, lanes, stop - first)
                         sums = vec.fma(values, signs[row, j], sums)
-                    is_last = left + STREAMS >= depth
+                    is_last = left + MEMORY_STREAMS >= depth
                     vec.store_first(out, at, sums * factor if is_last else sums, stop - first)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._linalg.kernels.transpose import turn_strip
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._projection.kernels.panels import pack
 
 Rows = tuple[Array, Array, Array]
 
@@ -22,7 +22,7 @@ def project_packed(
     """
     lanes = vec.lanes(X, 1)
     for row in range(start, stop, lanes):
-        pack(X, False, row, 0, X.shape[1], panel, lanes)
+        turn_strip(X, row, 0, X.shape[1], panel, 0, lanes, 0)
         for component in range(len(out)):
             total = _weighted_sum(matrix, component, panel, 0, lanes, lanes, lanes)
             vec.store_first(out, component * out.shape[1] + first + row, total, stop - row)
