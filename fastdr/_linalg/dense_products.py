@@ -43,7 +43,7 @@ class DenseLines:
     ) -> None:
         self.X, self.columns = X, columns
         self.terms = centre, weights, frozen(np.zeros_like(centre)) if shift is None else shift
-        values, start, *strides = _flattened(X.T if columns else X)
+        values, start, *strides = flattened(X.T if columns else X)
         self.source: Source = (values, start, *strides, self.terms, columns)
         self.size, self.depth = X.shape[::-1] if columns else X.shape
         self.dtype, self.n_bytes = centre.dtype, X.size * centre.itemsize
@@ -122,7 +122,7 @@ class DenseLines:
         factor = factor.astype(self.dtype, copy=False)
         if self.thin and not self.columns and count <= THIN_COLUMNS:
             return self._thin_times(factor, by_column)
-        values, _, down, across = _flattened(factor if factor.flags.forc else factor.copy())
+        values, _, down, across = flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, PACKED_LINES), self.width)
         out_stride = self.size if by_column or count == 1 else 0
 
@@ -210,14 +210,14 @@ def _rounded_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
-def _flattened(X: Array) -> tuple[Array, int, int, int]:
+def flattened(X: Array) -> tuple[Array, int, int, int]:
     """The memory that X spans, where in it X begins, and its strides, all in elements."""
     if X.flags.c_contiguous:
         return frozen(X.ravel()), 0, X.shape[1], 1
     if X.flags.f_contiguous:
         return frozen(X.ravel("F")), 0, 1, len(X)
     if any(stride % X.itemsize for stride in X.strides):  # A field of a record array.
-        return _flattened(X.copy())
+        return flattened(X.copy())
     down, across = (stride // X.itemsize for stride in X.strides)
     reaches = down * (len(X) - 1), across * (X.shape[1] - 1)
     forwards = X[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from fastdr._linalg.cholesky import RowSpan
-from fastdr._linalg.dense_products import DenseLines
+from fastdr._linalg.dense_products import flattened
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate
@@ -40,6 +40,7 @@ class Sweeps:
         # The length of each column of the matrix that the route works in.
         self.lengths = lengths
         self._scores: deque[Array] = deque(maxlen=None if keep_scores else 0)
+        self._backward = False
 
     def cross(self, Y: Array) -> Array:
         """Y'Z, given a row for each response."""
@@ -76,21 +77,20 @@ class Sweeps:
         return vectors.copy()
 
     @cached_property
-    def _kernel(self) -> Callable[..., None]:
+    def _operands(self) -> tuple[Callable[..., None], tuple[Array, int, int], Array]:
         Z = self.Z
-        values, origin, down, across = DenseLines(Z.X, Z.centre, Z.weights, False, Z.shift).source[
-            :4
-        ]
+        values, origin, down, across = flattened(Z.X)
         sweep, stride = (sweep_columns, across) if down == 1 else (sweep_rows, down)
         centre = aligned_empty(Z.shape[1], np.float64)
         centre[:] = Z.centre
-        return partial(sweep, (values, origin, stride), frozen(centre))
+        return sweep, (values, origin, stride), frozen(centre)
 
     def _sweep(self, factors: Array, scores: Array) -> Array:
         """`scores @ (X - centre)`, once any `factors` have set them to `(X - centre) @ factors`."""
-        n_rows, width = self.Z.shape
+        (n_rows, width), (sweep, lines, centre) = self.Z.shape, self._operands
+        self._backward = not self._backward
         sums, *others = accumulate(
-            partial(self._kernel, frozen(factors), scores),
+            partial(sweep, (*lines, self._backward), centre, frozen(factors), scores),
             partial(padded_zeros, len(scores), width),
             n_rows,
             n_rows * max(width, SWEPT_LINES) * (len(scores) + 1) * SWEEP_VALUE_SECONDS,

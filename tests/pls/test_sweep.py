@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -16,9 +18,9 @@ def check(order, dtype, shape, spans):
     X = np.asarray(rng.normal(size=shape) + 1e4, dtype, order=order)
     centre, weights, before = X.mean(axis=0, dtype=float), *rng.normal(size=(2, shape[1]))
     sweep, stride = (sweep_rows, shape[1]) if order == "C" else (sweep_columns, shape[0])
-    for start, stop in spans:
+    for (start, stop), backward in product(spans, [False, True]):
         scores, loading = np.zeros((1, len(X))), np.pad(before, (0, 8))[None]
-        lines = frozen(X.ravel(order)), 0, stride
+        lines = frozen(X.ravel(order)), 0, stride, backward
         sweep(lines, frozen(centre), frozen(weights), scores, loading, start, stop)
         Z = X[start:stop] - centre
         assert_allclose(scores[0], np.pad(Z @ weights, (start, len(X) - stop)), atol=1e-11)

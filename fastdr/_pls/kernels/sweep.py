@@ -2,8 +2,9 @@
 
 Both kernels set `scores[0, start:stop]` to those rows of Z @ weights, unless `weights` is empty.
 For each row t of `scores` they then add that share of Z't to a row of `loadings`, which has room
-for whole registers. Sums are float64. X is `(values, origin, stride)`: its contiguous lines, rows
-for one kernel and columns for the other, begin `stride` apart in the flat `values`.
+for whole registers. Sums are float64. X is `(values, origin, stride, backward)`: its contiguous
+lines, rows for one kernel and columns for the other, begin `stride` apart in the flat `values`.
+Successive sweeps go in opposite directions, so that each begins with what the last left cached.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._pls.tuning import SWEEP_BLOCK_ROWS, SWEEP_BLOCK_VALUES
 
-Lines = tuple[Array, int, int]
+Lines = tuple[Array, int, int, bool]
 
 # Lines that share each load of the other operands. The steps below are written out for four.
 SWEPT_LINES = 4
@@ -24,16 +25,14 @@ def sweep_rows(
     X: Lines, centre: Array, weights: Array, scores: Array, loadings: Array, start: int, stop: int
 ) -> None:
     """Score a group of rows, then add it. Each pass over it prefetches half of the next group."""
-    values, origin, stride = X
+    values, origin, stride, backward = X
     lanes = vec.lanes(centre, 1)
     rest = len(centre) % lanes
     whole = len(centre) - rest
     last_centre = vec.load_first(centre, whole, lanes, rest)
-    for row in range(start, stop, SWEPT_LINES):
-        starts, ahead = (
-            line_group(row, stop) * stride + origin,
-            (row + SWEPT_LINES) * stride + origin,
-        )
+    step = -SWEPT_LINES if backward else SWEPT_LINES
+    for row in _starts(start, stop, SWEPT_LINES, backward):
+        starts, ahead = line_group(row, stop) * stride + origin, (row + step) * stride + origin
         last = _tile(values, starts, whole, rest, last_centre)
         if len(weights):
             sums = last * vec.load_first(weights, whole, lanes, rest)
@@ -61,12 +60,12 @@ def sweep_columns(
     X: Lines, centre: Array, weights: Array, scores: Array, loadings: Array, start: int, stop: int
 ) -> None:
     """Score a block of rows, then add it while it is in the cache. Scores must start at zero."""
-    values, origin, stride = X
+    values, origin, stride, backward = X
     width, lanes = len(centre), vec.lanes(centre, 1)
     block = SWEEP_BLOCK_VALUES // width // lanes * lanes
     if block < SWEEP_BLOCK_ROWS:
         block = stop - start
-    for first in range(start, stop, block):
+    for first in _starts(start, stop, block, backward):
         end = min(first + block, stop)
         rest = (end - first) % lanes
         whole = end - rest
@@ -90,6 +89,13 @@ def sweep_columns(
                     sums = vec.fma(tile, vec.load(factor, at, lanes), sums)
                 totals = vec.row_sums(sums) + vec.load(out, column, SWEPT_LINES)
                 vec.store_first(out, column, totals, width - column)
+
+
+@inline
+def _starts(start: int, stop: int, size: int, backward: bool) -> range:
+    """Where each block of `size` begins."""
+    last = start + (stop - 1 - start) // size * size
+    return range(last, start - 1, -size) if backward else range(start, stop, size)
 
 
 @inline
