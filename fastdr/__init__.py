@@ -39,6 +39,8 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
         SparseRandomProjection as SparseRandomProjection,
     )
     from fastdr._sklearn.accelerate import accelerate as accelerate
+    from fastdr._sklearn.install import install as install
+    from fastdr._sklearn.install import uninstall as uninstall
 
 __version__ = "0.1.0"
 
@@ -58,6 +60,8 @@ _HOMES = {
     "KNeighborsRegressor": "_neighbors.estimators.drop_ins",
     "KNeighborsTransformer": "_neighbors.estimators.drop_ins",
     "accelerate": "_sklearn.accelerate",
+    "install": "_sklearn.install",
+    "uninstall": "_sklearn.install",
     "AchlioptasProjection": "_projection.estimators.achlioptas",
     "SIMPLS": "_pls.estimators.simpls",
     "InfoGainSelector": "_gain.estimators",
@@ -88,6 +92,16 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*_HOMES, *_SUBMODULES]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """IPython calls this for `%load_ext fastdr`."""
+    __getattr__("install")()
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    """IPython calls this for `%unload_ext fastdr`."""
+    __getattr__("uninstall")()
 
 
 def _blank(name: str) -> Any:

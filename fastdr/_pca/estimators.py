@@ -83,7 +83,7 @@ class PCA(DropIn, decomposition.PCA):
         _require_numpy(X)
         X = validated(self, X, reset=False, accept_sparse=SPARSE_FORMATS, finite=False)
         axes = fitted_array(self, "components_", None, X.shape[1])
-        mean = fitted_array(self, "mean_", X.shape[1])
+        mean = _precise_mean(self, fitted_array(self, "mean_", X.shape[1]))
         dtype = np.float32 if X.dtype == axes.dtype == np.float32 else np.float64
         scores = Centred(X, mean, dtype=dtype).times(axes.T)
         # NaN or infinity in a row of X reaches all its scores, which saves a sweep of X.
@@ -120,6 +120,8 @@ def _fit_exactly(pca: PCA, X: Any, scores: bool) -> Components:
     per_degree = 1 / math.sqrt(degrees) if degrees else math.nan
     pca.n_samples_, pca.n_components_ = X.shape[0], len(singular)
     pca.mean_, pca.components_ = found.mean.astype(X.dtype), found.axes
+    if X.dtype == np.float32:
+        pca._float64_mean = found.mean
     pca.singular_values_ = singular.astype(X.dtype)
     pca.explained_variance_ = np.square(singular * per_degree).astype(X.dtype)
     pca.explained_variance_ratio_ = found.shares
@@ -129,6 +131,12 @@ def _fit_exactly(pca: PCA, X: Any, scores: bool) -> Components:
     if not isinstance(pca, DropIn):
         _draw_as_sklearn_would(pca, solver, min(X.shape))
     return found
+
+
+def _precise_mean(pca: PCA, mean: Array) -> Array:
+    """Where the spread is tiny beside the mean, rounding that to float32 would shift the scores."""
+    precise = vars(pca).get("_float64_mean", mean)
+    return precise if np.array_equal(precise.astype(mean.dtype), mean) else mean
 
 
 def _require_numpy(X: Any) -> None:

@@ -60,9 +60,10 @@ def neighbor_points(estimator: Any) -> Any:
 
 def set_own_neighbor_data(estimator: Any) -> None:
     """Give a search that scikit-learn has fitted its own copy of the points and targets."""
-    estimator._fit_X = own_copy(estimator._fit_X)
-    # A tree holds its own reference to the points. A user's metric may not be possible to copy.
-    estimator._tree = deepcopy(estimator._tree, {id(estimator.metric): estimator.metric})
+    points = own_copy(estimator._fit_X)
+    # A tree refers to the points too, and to a user's metric, which may be impossible to copy.
+    ready = {id(estimator._fit_X): points, id(estimator.metric): estimator.metric}
+    estimator._fit_X, estimator._tree = points, deepcopy(estimator._tree, ready)
     if hasattr(estimator, "_y"):
         estimator._y = estimator._y.copy()
 

@@ -179,3 +179,10 @@ def test_handing_back_survives_a_script_that_rebinds_scikit_learns_names(monkeyp
     for metric in ("euclidean", "chebyshev"):
         model = neighbors.KNeighborsClassifier(1, metric=metric).fit(X, two_outputs)
         assert_array_equal(model.predict(X), two_outputs)
+
+
+def test_pca_transforms_as_it_fitted_where_float32_rounds_the_mean():
+    rng = np.random.default_rng(0)
+    X = (rng.uniform(1000, 2000, 200) + rng.normal(0, 1e-4, (2000, 200))).astype(np.float32)
+    scores = (pca := fastdr.PCA(5)).fit_transform(X)
+    assert_allclose(pca.transform(X), scores, atol=1e-3 * scores.std())

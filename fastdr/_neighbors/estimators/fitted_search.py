@@ -115,10 +115,7 @@ def index_and_queries(search: Any, X: Any) -> tuple[Index, Array | None]:
         if not is_own(points):
             private.set_own_neighbor_data(search)
         index = _build_index(search, private.neighbor_points(search))
-    if X is None:
-        return index, None
-    queries = validated(search, X, reset=False, finite=False)
-    return index.covering(queries, check_finite(queries)), queries
+    return index, None if X is None else validated(search, X, reset=False)
 
 
 def distance_dtype(search: Any, index: Index, queries: Array | None) -> Any:
@@ -130,8 +127,8 @@ def distance_dtype(search: Any, index: Index, queries: Array | None) -> Any:
 
 def _build_index(search: Any, X: Array) -> Index:
     points = as_matrix(X)
-    metric = _FAST_METRICS[search.effective_metric_]
-    index = Index(points, metric, check_finite(points), lasting=True)
+    check_finite(points)
+    index = Index(points, _FAST_METRICS[search.effective_metric_], lasting=True)
     if id(search) not in _indexes:
         weakref.finalize(search, _indexes.pop, id(search), None)
     _indexes[id(search)] = X, index
