@@ -22,6 +22,7 @@ from fastdr._cli.console import tell
 
 COMMANDS = {
     "compare": "find the reduction that suits a labelled table, and how accurate it will be",
+    "run": "run a Python script with scikit-learn's slow stages on fastdr",
     "reproduce": "rerun the two papers behind fastdr and check their findings",
     "info": "show the CPU path, threads and kernel cache",
 }
@@ -35,6 +36,8 @@ line, {LACKING} a package or memory is lacking, {FAULT} a fault in fastdr, {INTE
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if arguments[:1] == ["run"]:  # The script owns its arguments, errors and warnings.
+        return import_module("fastdr._cli.run").main(arguments[1:])
     # Collecting the libraries' objects on the way out would take a fifth of a short run.
     atexit.register(gc.freeze)
     try:
@@ -93,8 +96,9 @@ def _notices() -> Iterator[list[str]]:
     given: list[str] = []
 
     def warn(message: Warning | str, *_: object, **__: object) -> None:
-        given.append(str(message))
-        tell(f"warning: {message}")
+        if str(message) not in given:
+            given.append(str(message))
+            tell(f"warning: {message}")
 
     log, notice = logging.getLogger("fastdr.compile"), _CompileNotice()
     level = log.level
