@@ -1,4 +1,4 @@
-"""Excel, Parquet and h5ad, through the libraries of the `formats` extra."""
+"""Excel, Parquet and h5ad, each through its library."""
 
 import csv
 import io
@@ -17,7 +17,8 @@ from fastdr._files.cells import Notation
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid, split_frame, text_grid
 from fastdr._files.layout import Hints, sniff
-from fastdr._files.names import fold, listing, match, names_samples, suggestion, tidy
+from fastdr._files.names import fold, listing, match, suggestion, tidy
+from fastdr._input.identifiers import names_samples
 from fastdr._machine.memory import Array, require_memory
 
 
@@ -48,7 +49,11 @@ def read_excel(path: Path, hints: Hints) -> Grid:
     with _opening(path, "a workbook"), path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
         has_merges = path.suffix.lower() != ".ods"
-        sheets = {name: _worksheet_rows(book, name, has_merges) for name in book.sheet_names}
+        sheets = {
+            sheet.name: _worksheet_rows(book, sheet.name, has_merges)
+            for sheet in book.sheets_metadata
+            if sheet.visible == calamine.SheetVisibleEnum.Visible or hints.worksheet is not None
+        }
     name = _choose_worksheet(path.name, sheets, hints)
     # Numbers stored as such leave no doubt about the decimal mark.
     has_fractions = any(
@@ -62,7 +67,7 @@ def read_excel(path: Path, hints: Hints) -> Grid:
 
     buffer = io.StringIO()
     csv.writer(buffer, delimiter="\t").writerows(map(spell, row) for row in sheets[name])
-    text = buffer.getvalue()
+    text = buffer.getvalue().replace("\r\n", "\n").replace("\r", "\n")
     source = path.name if len(sheets) == 1 else f"{path.name} (worksheet {name!r})"
     layout = sniff(source, text, hints)
     if has_fractions:
@@ -103,7 +108,6 @@ def _choose_worksheet(source: str, sheets: dict[str, list[list[Any]]], hints: Hi
 
 
 def read_parquet(path: Path, hints: Hints) -> Grid:
-    optional_library("pyarrow", path.name)
     with _opening(path, "Parquet"):
         frame = pd.read_parquet(path, engine="pyarrow")
     is_indexed = frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex)

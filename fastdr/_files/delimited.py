@@ -1,126 +1,177 @@
-"""Parse the rows of a text table: with pandas, after a kernel has taken a large one's numbers."""
+"""Parse the rows of a text table with Arrow, a block of lines at a time.
 
-import csv
-import io
-from dataclasses import replace
+CSV readers spend as long on each column as on a thousand cells, and a table may have 50,000
+columns. So Arrow is given every cell on a line of its own, and reads one long column.
+"""
+
+import re
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from fastdr._files.grid import Grid, split_frame
-from fastdr._files.layout import Layout, lines_from
-from fastdr._machine.memory import Array, frozen
+from fastdr._files.cells import NUMBER, is_remark
+from fastdr._files.grid import Grid
+from fastdr._files.layout import Layout, line_at
+from fastdr._files.tuning import TEXT_BLOCK_CHARACTERS
+from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
 
-Cells = tuple[Array, dict[int, Array]]
+# A cell of its own that marks the end of a row. No text file holds this character.
+_END = "\0"
+_QUOTED = r'("(?:[^"]++|"")*+")'
+_OPEN_QUOTE = "a quote is never closed."
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
-# Below this, pandas is done before a compiled kernel has loaded. It spends as long on each column
-# as on a thousand bytes.
-_LARGE_BYTES, _BYTES_PER_COLUMN = 2_000_000, 1_000
-# A block stays in the cache between being encoded and being read.
-_BLOCK_BYTES = 1 << 19
+
+class _Block(NamedTuple):
+    numbers: Array
+    text: Array  # The cells that are kept as text, and their positions in the flattened numbers.
+    positions: Array
+    lines: Array  # Of each row, counted from the start of the block.
+    n_lines: int
+    n_remarks: int
+
+
+class _BadLine(Exception):
+    """Holds a line, counted from the start of its block, and what is wrong with it."""
 
 
 def parse(text: str, layout: Layout, stop: int | None = None) -> Grid:
     """The rows from `layout.start` to `stop`."""
-    stop = len(text) if stop is None else stop
-    is_large = stop - layout.start + len(layout.names) * _BYTES_PER_COLUMN >= _LARGE_BYTES
-    marks_differ = layout.separator != layout.notation.decimal
-    if is_large and marks_differ and (cells := _read_even_rows(text, layout, stop)):
-        lines = layout.first_line + np.arange(len(cells[0]))
-    else:
-        clean, lines = _clean_rows(text[layout.start : stop], layout)
-        cells = _read(clean.encode(), replace(layout, quote='"'))
-    grid = Grid(layout.source, layout.names, *cells, layout.notation, lines)
-    grid.has_header = layout.has_header
-    if layout.skipped_lines:
-        grid.notes.append(f"Skipped {layout.skipped_lines} line(s) above the table.")
+    width = len(layout.names)
+    blocks = _read_blocks(text, layout, stop or len(text))
+    numbers = np.concatenate([block.numbers for block in blocks])
+    lines, positions, line, n_cells = [], [], line_at(text, layout.start), 0
+    for block in blocks:
+        lines.append(line + block.lines)
+        positions.append(n_cells + block.positions)
+        line, n_cells = line + block.n_lines, n_cells + block.numbers.size
+    rows, columns = np.divmod(np.concatenate(positions), width)
+    has_text = np.bincount(columns, minlength=width) > 0
+    cells = np.empty((has_text.sum(), len(numbers)), object)
+    cells[has_text.cumsum()[columns] - 1, rows] = np.concatenate([block.text for block in blocks])
+
+    words = dict(zip(np.flatnonzero(has_text).tolist(), cells, strict=True))
+    grid = Grid(layout.source, layout.names, numbers, words, layout.notation, np.concatenate(lines))
+    grid.has_header, grid.above = layout.has_header, layout.above
+    if layout.n_skipped:
+        grid.notes.append(f"Skipped {layout.n_skipped} line(s) above the table in {grid.source}.")
+    grid.note_comments(sum(block.n_remarks for block in blocks))
     return grid
 
 
-def _read(rows: bytes, layout: Layout) -> Cells:
-    frame = pd.read_csv(
-        io.BytesIO(rows),
-        names=range(len(layout.names)),
-        dtype=dict.fromkeys(layout.as_text, object),
-        decimal=layout.notation.decimal,
-        na_values=layout.notation.missing,
-        keep_default_na=False,
-        skip_blank_lines=False,
-        low_memory=False,
-        **layout.dialect(),
+def _read_blocks(text: str, layout: Layout, stop: int) -> list[_Block]:
+    is_text = np.isin(np.arange(len(layout.names)), list(layout.as_text))
+    cuts = [layout.start]
+    while cuts[-1] < stop:
+        cuts.append(text.find("\n", cuts[-1] + TEXT_BLOCK_CHARACTERS, stop) + 1 or stop)
+
+    def read(span: tuple[int, int]) -> _Block | _BadLine:
+        try:
+            return _read_block(text[slice(*span)], layout, is_text)
+        except _BadLine as error:
+            return error
+
+    blocks, start, faults = [], layout.start, set()
+    spans = list(pairwise(cuts))
+    for span, block in zip(spans, map_tasks(read, spans), strict=True):
+        block = block if span[0] == start else read((start, span[1]))
+        if isinstance(block, _Block):
+            blocks.append(block)
+            start = span[1]
+            continue
+        line, problem = line_at(text, start) + block.args[0], block.args[1]
+        if problem != _OPEN_QUOTE or span[1] == stop or line in faults:
+            raise ValueError(f"{layout.source}, line {line}: {problem}")
+        faults.add(line)  # The cut may have fallen inside a quoted cell: read on.
+    return blocks
+
+
+def _read_block(lines: str, layout: Layout, is_text: Array) -> _Block:
+    cells, ends, numbering = _split(lines, layout.separator)
+    cells, is_row, n_remarks = _full_rows(cells, ends, numbering, layout)
+    is_spelt = np.tile(is_text, is_row.sum())
+    missing = pa.array([*layout.notation.missing, _END])
+    is_filled = ~_flags(pc.is_in(cells, missing))
+    digits = cells
+    if layout.notation.decimal == "," and len(cells):
+        *head, data = cells.buffers()
+        swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
+        digits = pa.Array.from_buffers(cells.type, len(cells), [*head, swapped], 0, cells.offset)
+
+    numbers = np.full(len(cells), np.nan)
+    try:
+        is_plain = is_filled & ~is_spelt
+        numbers[is_plain] = digits.filter(is_plain).cast(pa.float64()).to_numpy()
+        doubtful = np.flatnonzero(is_spelt)
+    except pa.ArrowInvalid:  # Some column of numbers holds a word.
+        doubtful = np.flatnonzero(is_filled | is_spelt)
+    digits = digits.take(doubtful)
+    is_number = _flags(pc.match_substring_regex(digits, f"(?i)^({NUMBER.pattern})$"))
+    numbers[doubtful[is_number]] = digits.filter(is_number).cast(pa.float64()).to_numpy()
+
+    positions = doubtful[is_spelt[doubtful] | ~is_number]
+    text, mark = cells.take(positions), layout.separator
+    if '"' in lines or not layout.names[-1]:  # Undo, within quoted cells, what `_split` did.
+        for written, meant in [("\n", mark), (mark + _END + mark, "\n"), (_END, "")]:
+            text = pc.replace_substring(text, written, meant)
+    return _Block(
+        numbers.reshape(-1, len(is_text)),
+        text.to_numpy(zero_copy_only=False),
+        positions,
+        numbering[:-1][is_row],
+        numbering[-1],
+        n_remarks,
     )
-    return split_frame(frame)
 
 
-def _read_even_rows(text: str, layout: Layout, stop: int) -> Cells | None:
-    """None unless each line is blank or a full row."""
-    from fastdr._files.kernels.text_rows import read_rows
-
-    spans, start = [], layout.start
-    while start < stop:
-        end = text.find("\n", start + _BLOCK_BYTES, stop) + 1 or stop
-        spans.append(slice(start, end))
-        start = end
-
-    def block(at: int) -> Array:
-        lines = text[spans[at]].encode()
-        return np.frombuffer(lines if lines.endswith(b"\n") else lines + b"\n", np.uint8)
-
-    blocks, width = range(len(spans)), len(layout.names)
-    firsts = np.cumsum([0, *map_tasks(lambda at: np.count_nonzero(block(at) == 10), blocks)])
-    if firsts[-1] * width > 2 * (stop - layout.start):  # Mostly blank lines.
-        return None
-    numbers = np.empty((firsts[-1], width))
-    marks = ord(layout.separator), ord(layout.notation.decimal), ord(layout.quote)
-    missing = frozen(np.array([int.from_bytes(word.encode()) for word in layout.notation.missing]))
-    aside = np.isin(np.arange(width), list(layout.as_text))
-
-    def read(at: int) -> bytes | None:
-        lines, out = block(at), numbers[firsts[at] : firsts[at + 1]]
-        rest = np.empty(len(lines) + out.size + len(out), np.uint8)
-        used = read_rows(lines, marks, missing, aside, out, rest)
-        return None if used < 0 else rest[:used].tobytes()
-
-    columns = np.flatnonzero(aside)
-    rests = map_tasks(read, blocks)
-    if None not in rests and aside.sum() > len(columns):
-        columns, rests = np.flatnonzero(aside), map_tasks(read, blocks)
-    if None in rests or not blocks:
-        return None
-    if not len(columns):
-        return numbers, {}
-    as_text = set(np.flatnonzero(np.isin(columns, list(layout.as_text))).tolist())
-    narrow = replace(layout, names=[""] * (len(columns) + 1), as_text=as_text)
-    others, cells = _read(b"".join(filter(None, rests)), narrow)
-    numbers[:, columns] = others[:, :-1]
-    return numbers, {int(columns[at]): cells[at] for at in cells}
+def _flags(array: Any) -> Array:
+    return array.to_numpy(zero_copy_only=False)
 
 
-def _clean_rows(body: str, layout: Layout) -> tuple[str, Array]:
-    """The rows written again without blank lines, and each one's line; names any uneven row."""
-    lines = lines_from(body + "\n\n", 0)  # An open quote shows by swallowing the last blank line.
-    if layout.separator == " ":
-        lines = (line.rstrip() + "\n" for line in lines)
-    reader, clean = csv.reader(lines, **layout.dialect()), io.StringIO()
-    writer = csv.writer(clean, delimiter=layout.separator)
-    width, line, kept = len(layout.names), layout.first_line, []
+def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
+    """All cells, the position of each row's end among them, and the line that each row is on."""
+    has_spaces = " " in lines
+    if mark == " ":
+        lines = re.sub(rf"(?m){_QUOTED}|^ +| +$|(?<= ) +", r"\1", lines)
+    elif has_spaces and ' "' in lines:
+        lines = re.sub(rf"(?<![^{mark}\n]) *{_QUOTED}", r"\1", lines)
+    data = lines.removesuffix("\n").encode() + b"\n"
+    flat = data.replace(b"\n", f"\n{_END}\n".encode()).replace(mark.encode(), b"\n")
+    cells = csv.read_csv(
+        pa.py_buffer(flat),
+        csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(flat) + 1),
+        csv.ParseOptions(delimiter=mark, newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
+    )[0].combine_chunks()
+    ends = np.flatnonzero(_flags(pc.equal(cells, _END)))
+    numbering = np.arange(len(ends) + 1)
+    if len(ends) < (len(flat) - len(data)) // 2:  # A quoted cell runs over several lines.
+        numbering[1:] = pc.count_substring(cells, _END).to_numpy().cumsum()[ends]
+        if not len(ends) or ends[-1] < len(cells) - 1:
+            raise _BadLine(numbering[-1], _OPEN_QUOTE)
+    return pc.ascii_trim(cells, " ") if has_spaces else cells, ends, numbering
+
+
+def _full_rows(cells: Any, ends: Array, numbering: Array, layout: Layout) -> tuple[Any, Array, int]:
+    """The cells of the table's rows, which lines those are, and how many others are remarks."""
+    width, sizes = len(layout.names), np.diff(ends, prepend=-1) - 1
     # Only some rows may end in a stray separator.
     least = width if layout.names[-1] else width - 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                if len(cells) < least or any(map(str.strip, cells[width:])):
-                    raise ValueError(
-                        f"{layout.source}, line {line}: expected {width:,} cells but found "
-                        f"{len(cells):,}. Complete or delete the line, and check its quotes."
-                    )
-                writer.writerow([*cells, ""][:width])
-                kept.append(line)
-            line = layout.first_line + reader.line_num
-        if cells:
-            line = kept[-1]
-            raise csv.Error
-    except csv.Error:
-        raise ValueError(f"{layout.source}, line {line}: a quote is never closed.") from None
-    return clean.getvalue(), np.array(kept)
+    is_row, n_remarks = np.ones(len(ends), bool), 0
+    for at in np.flatnonzero(sizes != width).tolist():
+        row = cells[ends[at] - sizes[at] : ends[at]].to_pylist()
+        if not any(map(str.strip, row)) or is_remark(row):
+            is_row[at], n_remarks = False, n_remarks + is_remark(row)
+        elif len(row) < least or any(map(str.strip, row[width:])):
+            raise _BadLine(
+                numbering[at],
+                f"expected {width:,} cells but found {len(row):,}. "
+                "Complete or delete the line, and check its quotes.",
+            )
+    runs = np.column_stack([width * is_row, sizes + 1 - width * is_row]).ravel()
+    return cells.filter(np.repeat(np.tile([True, False], len(ends)), runs)), is_row, n_remarks

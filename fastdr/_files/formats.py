@@ -6,19 +6,18 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 from charset_normalizer import from_bytes
 
+from fastdr._files.arff import read_arff
 from fastdr._files.binary_formats import read_excel, read_h5ad, read_parquet
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid
-from fastdr._files.layout import Hints, sniff
-from fastdr._files.text_formats import read_arff, read_gct, read_geo
-from fastdr._machine.memory import Array
+from fastdr._files.layout import Hints, sniff, with_literal_quotes
+from fastdr._files.margins import trimmed
+from fastdr._files.text_formats import read_gct, read_geo
 
 FilePath = str | PathLike[str]
 
@@ -36,9 +35,8 @@ _UNPACK: dict[str, Callable[[bytes], bytes]] = {
 _OPENINGS = [
     (re.compile(r'\s*"?!(Series|Sample)_'), read_geo),
     (re.compile(r'"?#1\.[23]\b'), read_gct),
-    (re.compile(r"(\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE), read_arff),
+    (re.compile(r"(\s|%.*+)*+@relation\b", re.IGNORECASE), read_arff),
 ]
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 def read_grid(file: FilePath, hints: Hints) -> Grid:
@@ -46,12 +44,16 @@ def read_grid(file: FilePath, hints: Hints) -> Grid:
     if hints.decimal not in (None, ".", ","):
         raise ValueError(f"The decimal option must be '.' or ',', not {hints.decimal!r}.")
     if reader := _BINARY.get(path.suffix.lower()):
-        return _trim(reader(path, hints))
-    text, notes = read_text(path, hints.encoding)
-    read = next((read for opening, read in _OPENINGS if opening.match(text)), _read_delimited)
-    grid = _trim(read(path.name, text, hints))
-    grid.notes += notes
-    return grid
+        grid = reader(path, hints)
+    else:
+        text, notes = read_text(path, hints.encoding)
+        read = next((read for opening, read in _OPENINGS if opening.match(text)), _read_delimited)
+        grid = read(path.name, text if read is read_arff else with_literal_quotes(text), hints)
+        grid.notes += notes
+    if hints.missing:
+        grid = grid.with_missing(hints.missing)
+        grid.sheet = grid.sheet and grid.sheet.with_missing(hints.missing)
+    return trimmed(grid)
 
 
 def _read_delimited(source: str, text: str, hints: Hints) -> Grid:
@@ -59,7 +61,7 @@ def _read_delimited(source: str, text: str, hints: Hints) -> Grid:
 
 
 def read_text(file: FilePath, encoding: str | None) -> tuple[str, list[str]]:
-    """A file's text, and a note if its encoding had to be assumed."""
+    """A file's text, with \\n ending each line, and a note if its encoding had to be assumed."""
     path = _existing(file)
     data = path.read_bytes()
     try:
@@ -84,7 +86,9 @@ def read_text(file: FilePath, encoding: str | None) -> tuple[str, list[str]]:
         )
     is_assumed = encoding is None and found.encoding == "cp1252"
     note = f"Read {path.name} as cp1252 text. If names look garbled, use the encoding option."
-    return str(found), [note] * is_assumed
+    text = str(found)
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text, [note] * is_assumed
 
 
 def _existing(file: FilePath) -> Path:
@@ -94,41 +98,3 @@ def _existing(file: FilePath) -> Path:
     if not path.exists():
         raise FileNotFoundError(f"There is no file {path}. Check its name and folder.")
     return path
-
-
-def _trim(grid: Grid) -> Grid:
-    """Without the empty rows, empty margins and row of totals that spreadsheets leave."""
-    if grid.sheet is not None or not len(grid):
-        return grid
-    # One number clears nearly every row without a look at the rest of it.
-    probe = next((at for at in range(len(grid.names)) if at not in grid.text), 0)
-    gaps = np.flatnonzero(np.isnan(grid.numbers[:, probe]))
-    empty = [row for row in _wordless(grid, gaps) if np.isnan(grid.numbers[row]).all()]
-    if empty:
-        grid = grid.take(np.delete(np.arange(len(grid)), empty))
-    if len(grid) > 2 and _ends_in_totals(grid):
-        grid = grid.take(np.arange(len(grid) - 1))
-        grid.notes.append("Left out the row of totals below the table.")
-
-    def is_margin(at: int) -> bool:
-        return not (grid.has_header and grid.names[at]) and grid.is_empty(at)
-
-    width = len(grid.names)
-    while width > 1 and is_margin(width - 1):
-        width -= 1
-    text = {at: cells for at, cells in grid.text.items() if at < width}
-    return replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
-
-
-def _wordless(grid: Grid, rows: Array) -> list[int]:
-    for cells in grid.text.values():
-        rows = rows[[not grid.notation.word(cell) for cell in cells[rows]]]
-    return rows.tolist()
-
-
-def _ends_in_totals(grid: Grid) -> bool:
-    if not any(_TOTAL.fullmatch(str(cells[-1]).strip()) for cells in grid.text.values()):
-        return False
-    given = ~np.isnan(grid.numbers[-1])
-    sums = np.nansum(grid.numbers[:-1], axis=0)
-    return np.allclose(grid.numbers[-1, given], sums[given], rtol=1e-3, atol=0.5)

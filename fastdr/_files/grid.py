@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from fastdr._files.cells import Notation, usual_spellings
+from fastdr._files.cells import NO_QUANTITY, Notation, spellings, usual_spellings
 from fastdr._files.names import fold, listing, suggestion
+from fastdr._input.categories import holds_numbers
 from fastdr._machine.memory import Array
 
 Column = str | int
@@ -22,7 +23,8 @@ class Grid:
 
     source: str
     names: list[str]
-    numbers: Array  # Has a place for every column; those in `text` hold NaN until converted.
+    numbers: Array  # NaN wherever a cell is missing, is text, or has not yet been converted.
+    # For some columns, the cells as they are spelt. Where one is None, `numbers` has the cell.
     text: dict[int, Array] = field(default_factory=dict)
     notation: Notation = field(default_factory=Notation)
     lines: Array | None = None
@@ -30,28 +32,107 @@ class Grid:
     has_header: bool = True
     nominal: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    above: list[list[str]] = field(default_factory=list)  # Full rows above the header.
+    aside: dict[int, str] = field(default_factory=dict)  # Columns that are no features, and why.
+    is_turned: bool = False  # The columns were the file's rows, and `lines` runs along them.
     # What only some formats say:
     samples_in: Literal["rows", "columns"] | None = None
     sheet: "Grid | None" = None
     label: int | None = None
     index: Sequence[int] = ()  # The columns that name the rows.
-    _distinct: dict[int, tuple[Array, list[object]]] = field(default_factory=dict, init=False)
+    _distinct: dict[int, tuple[Array, list[str]]] = field(default_factory=dict, init=False)
+    _counts: dict[int, dict[str, int]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def place(self, row: int, column: int) -> str:
+        name = self.names[column]
+        if self.is_turned and self.row_names:
+            row, name = column, self.row_names[row]
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
-        return f"{self.source}, {where}, column {self.names[column]!r}"
+        return f"{self.source}, {where}, column {name!r}"
 
-    def take(self, rows: Array) -> "Grid":
+    def note_comments(self, count: int) -> None:
+        if count:
+            self.notes.append(f"Skipped {count:,} comment(s) below the header of {self.source}.")
+
+    def with_missing(self, words: Sequence[str]) -> "Grid":
+        notation = self.notation.with_missing(words)
+        self.numbers[np.isin(self.numbers, list(notation.missing_numbers))] = np.nan
+        return replace(self, notation=notation)
+
+    def take(self, rows: Any) -> "Grid":
+        """These rows, given as positions or as a slice."""
+        text = {at: cells[rows] for at, cells in self.text.items()}
         return replace(
             self,
             numbers=self.numbers[rows],
-            text={at: cells[rows] for at, cells in self.text.items()},
-            lines=None if self.lines is None else self.lines[rows],
-            row_names=self.row_names and [self.row_names[row] for row in rows],
+            text={at: cells for at, cells in text.items() if pd.notna(cells).any()},
+            lines=self.lines if self.lines is None or self.is_turned else self.lines[rows],
+            row_names=self.row_names and np.array(self.row_names, object)[rows].tolist(),
         )
+
+    def without(self, rows: Sequence[int]) -> "Grid":
+        """The other rows. Those in one run are not copied."""
+        if not len(rows):
+            return self
+        kept = np.delete(np.arange(len(self)), rows)
+        is_run = len(kept) and kept[-1] - kept[0] == len(kept) - 1
+        return self.take(slice(kept[0], kept[-1] + 1) if is_run else kept)
+
+    def cells(self, column: int, rows: Any = slice(None)) -> Array:
+        """A column's cells: text where there is any, else numbers."""
+        if column not in self.text:
+            return self.numbers[rows, column]
+        cells = self.text[column][rows]
+        gaps = pd.isna(cells)
+        return np.where(gaps, self.numbers[rows, column], cells) if gaps.any() else cells
+
+    def convert(self, column: int) -> Array:
+        """Read a column's remaining text as numbers, and return the rows where that fails."""
+        values, notation = self.numbers[:, column], self.notation
+        # 191,024 among whole numbers has a thousands mark. Beside 3.17 it may be a slip.
+        if notation.evident and not self._has_fractions(column):
+            notation = replace(notation, stated=True)
+        rows = np.flatnonzero(np.isnan(values))
+        rows = rows[pd.notna(self.text[column][rows])]
+        codes, cells = pd.factorize(self.text[column][rows])
+        found = [notation.number(cell) for cell in cells]
+        values[rows] = np.array(found, float)[codes]
+        return rows[np.array([value is None for value in found], bool)[codes]]
+
+    def _has_fractions(self, column: int) -> bool:
+        values = self.numbers[:, column]
+        return bool((values > np.floor(values)).any())
+
+    def is_number(self, word: str) -> bool:
+        return self.notation.number(word) is not None
+
+    def counts(self, column: int) -> dict[str, int]:
+        """How often each word occurs in a column."""
+        if column not in self._counts:
+            codes, words = self.distinct_words(column)
+            sizes = np.bincount(codes, minlength=len(words)).tolist()
+            counts = dict(zip(words, sizes, strict=True))
+            if len(counts) < len(words):  # Some cells are missing, or differ only in their spaces.
+                counts = dict.fromkeys(words, 0)
+                for word, size in zip(words, sizes, strict=True):
+                    counts[word] += size
+            del counts[""]
+            self._counts[column] = counts
+        return self._counts[column]
+
+    def holds_numbers(self, column: int) -> bool:
+        """Whether a column is meant to be numeric, even if some of its cells are not."""
+        if column in self.nominal or column not in self.text:
+            return column not in self.nominal
+        if self.is_turned and self._has_fractions(column):  # Annotations are words or codes.
+            return True
+        counts = self.counts(column)
+        if any(word in counts for word in NO_QUANTITY):
+            counts = {word: count for word, count in counts.items() if word not in NO_QUANTITY}
+        return holds_numbers(counts, self.is_number)
 
     def block(self, columns: Sequence[int]) -> Array:
         """These columns' numbers, without a copy when they lie side by side."""
@@ -59,46 +140,43 @@ class Grid:
             return self.numbers[:, columns[0] : columns[-1] + 1]
         return self.numbers[:, columns]
 
-    def distinct(self, column: int) -> tuple[Array, list[object]]:
-        """A code for each row, and the cell that each code stands for. The last is NaN."""
+    def distinct(self, column: int) -> tuple[Array, list[str]]:
+        """A code for each row, and the spelling that each code stands for. The last is empty."""
         if column not in self._distinct:
-            codes, cells = pd.factorize(self.text.get(column, self.numbers[:, column]))
+            codes, cells = pd.factorize(self.cells(column))
             codes[codes < 0] = len(cells)
-            self._distinct[column] = codes, [*cells.tolist(), np.nan]
+            self._distinct[column] = codes, [*spellings(cells.tolist()), ""]
         return self._distinct[column]
 
     def distinct_words(self, column: int) -> tuple[Array, list[str]]:
-        """`distinct`, with each cell as text."""
-        codes, cells = self.distinct(column)
-        return codes, [*self.notation.words(cells[:-1]), ""]
+        """`distinct`, with the spellings of a missing value made empty."""
+        codes, spelt = self.distinct(column)
+        return codes, [*self.notation.words(spelt[:-1]), ""]
 
     def n_values(self, column: int) -> int:
         return len(self.distinct(column)[1]) - 1
 
     def is_empty(self, column: int) -> bool:
-        if column in self.text:
-            return not any(map(self.notation.word, self.text[column]))
-        return bool(np.isnan(self.numbers[:, column]).all())
+        words = map(self.notation.word, self.text.get(column, ()))
+        return not any(words) and bool(np.isnan(self.numbers[:, column]).all())
 
     def counts_rows(self, column: int) -> bool:
         """Whether this is the nameless column of row numbers that R and pandas write."""
         if not re.fullmatch(r"(unnamed: \d+|index|x|\.\.\.1)?", fold(self.names[column])):
             return False
-        words = self.words(column)
+        words = self.spelt(column)
         return any(all(word == str(at) for at, word in enumerate(words, first)) for first in (0, 1))
 
-    def words(self, column: int) -> list[str]:
-        codes, words = self.distinct_words(column)
-        return np.array(words, object)[codes].tolist()
+    def spelt(self, column: int) -> list[str]:
+        """A column of names, among which NA and nan are names like any other."""
+        codes, spelt = self.distinct(column)
+        return np.array(spelt, object)[codes].tolist()
 
     def levels(self, column: int) -> pd.Categorical:
         """A column as categories, with each level's spellings joined unless it is nominal."""
         codes, words = self.distinct_words(column)
         if column not in self.nominal:
-            counts: Counter[str] = Counter()
-            for word, count in zip(words, np.bincount(codes).tolist(), strict=False):
-                counts[word] += count
-            usual = usual_spellings(counts)
+            usual = usual_spellings(Counter(self.counts(column)))
             self._report_joins(column, {word: to for word, to in usual.items() if word != to})
             words = [usual.get(word, word) for word in words]
         levels = {level: code for code, level in enumerate(sorted(set(words) - {""}))}
@@ -119,8 +197,7 @@ class Grid:
     def find(self, column: Column) -> list[int]:
         """The columns with this name; failing that, the one at this position."""
         if isinstance(column, str):
-            spellings: tuple[Callable[[str], str], ...] = (str, fold)
-            for spell in spellings:
+            for spell in (str, fold, _unmarked):
                 key = spell(column)
                 if found := [at for at, name in enumerate(self.names) if spell(name) == key]:
                     return found
@@ -128,6 +205,10 @@ class Grid:
                 return []
         width = len(self.names)
         return [int(column) % width] if -width <= int(column) < width else []
+
+
+def _unmarked(name: str) -> str:
+    return fold(name.removeprefix("#"))
 
 
 def locate(column: Column, grids: Sequence[Grid], option: str) -> tuple[Grid, list[int]]:

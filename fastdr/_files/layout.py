@@ -4,26 +4,31 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import mode
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from statistics import mode, multimode
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fastdr._files.cells import MISSING, TWO_READINGS, Notation
-from fastdr._files.names import fold, names_rows, names_samples, tidy
+from fastdr._files.cells import TWO_READINGS, Notation, is_comment
+from fastdr._files.names import fold, names_rows, tidy
+from fastdr._input.identifiers import SPELT_AS_A_CODE
+from fastdr._machine.memory import Array
 
 # Enough lines to get past a long preamble, but only a few when each is huge.
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 120, 200_000, 6
 # A wide table is judged by this many columns at each end, where names and labels sit.
-EDGE_COLUMNS = 40
-# Six numbers rise by chance once in 720 times.
-_FEWEST_RISING = 6
+_EDGE_COLUMNS = 40
+# Six numbers are in order by chance once in 360 times.
+_SHORTEST_AXIS = 6
 # Decimal commas split a line as often as the true separator does, so the rarer marks weigh more.
 _SEPARATORS = {"\t": 3.0, ";": 2.5, ",": 1.0, "|": 0.9}
-_LINE = re.compile(r"[^\r\n]*(\r\n|\r|\n)|[^\r\n]+")
-_FRACTION = re.compile(r"[-+\N{MINUS SIGN}]?\d*([.,])\d+([eE][-+]?\d+)?")
-_SPELT_AS_A_CODE = re.compile(r"0\d+|\d{16,}")
+_LINE = re.compile(r".*\n|.+")
+_FRACTION = re.compile(
+    r"[-+\N{MINUS SIGN}]?(?:\d{1,3}[.,](?=\d{3}[.,]\d\d?$))?\d*([.,])\d+([eE][-+]?\d+)?"
+)
+_LETTER = re.compile(r"[^\W\deE]")
+_UNCLOSED_QUOTE = re.compile(r'"(?<![^\t\n]")[^"\t\n]*+(?=\t)')
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ class Hints:
     worksheet: str | None = None
     encoding: str | None = None
     columns: Sequence[str] = ()  # Names expected in the header. Their cells keep their spelling.
-    features: Sequence[str] = ()  # Further names expected in it.
+    features: Sequence[str] = ()  # Further names expected in it, or else down a column.
+    samples_in: Literal["rows", "columns"] | None = None
+    missing: Sequence[str] = ()
     is_sheet: bool = False
 
 
@@ -44,16 +51,12 @@ class Layout:
     source: str
     separator: str
     names: list[str]
-    start: int  # Where the first row of data begins: its offset, and its line.
-    first_line: int
+    start: int  # The offset of the first row of data.
     notation: Notation
     as_text: set[int]
     has_header: bool = True
-    skipped_lines: int = 0
-    quote: str = '"'
-
-    def dialect(self) -> dict[str, Any]:
-        return {"delimiter": self.separator, "quotechar": self.quote, "skipinitialspace": True}
+    n_skipped: int = 0
+    above: list[list[str]] = field(default_factory=list)
 
 
 class _Row(NamedTuple):
@@ -67,7 +70,21 @@ def lines_from(text: str, start: int) -> Iterator[str]:
 
 
 def line_at(text: str, offset: int) -> int:
-    return 1 + sum(1 for _ in _LINE.finditer(text, 0, offset))
+    return 1 + text.count("\n", 0, offset)
+
+
+def with_literal_quotes(text: str) -> str:
+    """Programs that write tabs seldom quote, so a cell may open with a quote and never close it."""
+    if '"' not in text or choose_separator(head := _head(text, 0), quoted=False) != "\t":
+        return text
+    n_tabs = mode(line.count("\t") for line in head[len(head) // 2 :])
+
+    def quote(cell: re.Match[str]) -> str:
+        start, end = text.rfind("\n", 0, cell.start()) + 1, text.find("\n", cell.end())
+        is_whole_row = text.count("\t", start, end if end > 0 else None) == n_tabs
+        return f'""{cell[0]}"' if is_whole_row else cell[0]
+
+    return _UNCLOSED_QUOTE.sub(quote, text)
 
 
 def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
@@ -77,22 +94,32 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     rows = _rows(source, head, separator, start, line_at(text, start))
     if not rows:
         raise ValueError(f"{source} has no rows of data.")
-    body = [row.cells for row in rows[len(rows) // 2 :]]
-    width = mode(map(len, body))
-    columns = _edge_columns([cells for cells in body if len(cells) == width])
-    notation = _notation(source, columns, separator, hints)
+    plain = [row for row in rows if not is_comment(row.cells[0])] or rows
+    body = [row.cells for row in plain[len(plain) // 2 :]]
+    width = max(multimode(map(len, body)))
+    body = [cells for cells in body if len(cells) == width]
+    columns = _edge_columns(body)
+    every = _edge_columns([row.cells for row in plain if len(row.cells) == width])
+    notation = _notation(source, every, separator, hints).with_missing(hints.missing)
     numeric = {at: cells for at, cells in columns.items() if _mostly_numbers(cells, notation)}
-    judge = _HeaderJudge(source, width, columns, numeric, notation)
+    judge = _HeaderJudge(source, width, columns, numeric, notation, hints)
 
-    top = judge.top_row(rows, hints)
-    table = [row.cells for row in rows[top:]]
-    has_header = judge.is_header(table, hints) if hints.header is None else hints.header
+    top = judge.top_row(plain)
+    marked = judge.marked_header(rows[: rows.index(plain[top])], plain[top].cells)
+    first = marked or plain[top]
+    table = [row.cells for row in plain[top:]]
+    has_header = (bool(marked) or judge.is_header(table)) if hints.header is None else hints.header
+    top = rows.index(first if has_header else plain[0 if hints.samples_in == "columns" else top])
     if top + has_header == len(rows):
         raise ValueError(f"{source} has no rows of data.")
-    names = judge.names(rows[top]) if has_header else [f"x{at}" for at in range(width)]
+    names = judge.names(first) if has_header else [f"x{at}" for at in range(width)]
     as_text = set(columns).difference(numeric) | _spelt_columns(names, columns, hints)
-    _, start, line = rows[top + has_header]
-    return Layout(source, separator, names, start, line, notation, as_text, has_header, top)
+    as_text |= {
+        at for at, cell in enumerate(body[-1]) if _LETTER.search(cell) and notation.word(cell)
+    }
+    above = [row.cells for row in rows[:top] if len(row.cells) == width]
+    start = rows[top + has_header].start
+    return Layout(source, separator, names, start, notation, as_text, has_header, top, above)
 
 
 def _head(text: str, start: int) -> list[str]:
@@ -107,9 +134,11 @@ def _head(text: str, start: int) -> list[str]:
     return head
 
 
-def choose_separator(lines: Sequence[str]) -> str:
+def choose_separator(lines: Sequence[str], quoted: bool = True) -> str:
     """The mark that cuts the most lines into as many cells as the later ones."""
-    lines = ["".join(line.split('"')[::2]) for line in lines if line.strip()]
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    lines = ["".join(line.split('"')[::2]) for line in lines] if quoted else lines
 
     def score(mark: str) -> tuple[int, float]:
         counts = [line.count(mark) for line in lines]
@@ -141,7 +170,7 @@ def _edge_columns(body: list[list[str]]) -> dict[int, list[str]]:
     every = range(len(body[0]))
     return {
         at: [cell for cells in body if (cell := cells[at].strip())]
-        for at in sorted({*every[:EDGE_COLUMNS], *every[-EDGE_COLUMNS:]})
+        for at in sorted({*every[:_EDGE_COLUMNS], *every[-_EDGE_COLUMNS:]})
     }
 
 
@@ -156,11 +185,11 @@ def _notation(source: str, columns: dict[int, list[str]], separator: str, hints:
             f"{source}: {fractions[0][0]!r} may be a fraction or over a thousand. "
             "Give the decimal mark, '.' or ',', in the decimal option."
         )
-    return Notation("," if marks[","] > marks["."] else ".")
+    return Notation("," if marks[","] > marks["."] else ".", evident=len(marks) == 1)
 
 
 def _mostly_numbers(cells: list[str], notation: Notation) -> bool:
-    present = [cell for cell in cells[:EDGE_COLUMNS] if cell not in MISSING]
+    present = [cell for cell in cells[:_EDGE_COLUMNS] if notation.word(cell)]
     return 2 * sum(notation.number(cell) is not None for cell in present) > len(present)
 
 
@@ -169,13 +198,17 @@ def _spelt_columns(names: list[str], columns: dict[int, list[str]], hints: Hints
     if hints.is_sheet:
         return set(range(len(names)))
     asked = set(map(fold, hints.columns))
-    return {
+    return {at for at, name in enumerate(names) if name.lower() in asked} | {
         at
         for at, cells in columns.items()
-        if names_samples(names[at])
+        if names_rows(names[at])
         or asked & {fold(names[at]), str(at), str(at - len(names))}
-        or any(map(_SPELT_AS_A_CODE.fullmatch, cells))
+        or any(map(SPELT_AS_A_CODE.fullmatch, cells))
     }
+
+
+def _ends(cells: list[str]) -> set[str]:
+    return set(map(fold, cells[:_EDGE_COLUMNS] + cells[-_EDGE_COLUMNS:]))
 
 
 @dataclass
@@ -187,25 +220,47 @@ class _HeaderJudge:
     columns: dict[int, list[str]]
     numeric: dict[int, list[str]]
     notation: Notation
+    hints: Hints
 
-    def top_row(self, rows: list[_Row], hints: Hints) -> int:
-        """The table's first row, below any title, comments and row of group names."""
+    def top_row(self, rows: list[_Row]) -> int:
+        """The table's first row, below any title and any rows that describe the columns."""
         top = next((at for at, row in enumerate(rows) if not self._is_title(row.cells)), 0)
         for at in range(top + 1, len(rows) - 1):
             cells = rows[at].cells
             if self._has_words_above_numbers(cells):
-                top = at if self._fullness(cells) > self._fullness(rows[top].cells) else top
-            elif not self._is_title(cells):
+                is_fuller = self._fullness(cells) > self._fullness(rows[top].cells)
+                is_settled = rows[top].cells[0] and self._names_label(rows[top].cells[1:])
+                top = at if is_fuller and not is_settled else top
+            elif not self._is_title(cells) and (cells[0] or rows[top].cells[0]):
                 break
         if self._has_words_above_numbers(rows[top].cells):
             return top
         if self.width == 2 and self.numeric and top and len(rows[top - 1].cells) == 1:
             return top - 1  # R's header for a single sample is as bare as a title.
         # Where numbers do not show the header, the one early row that names the label does.
-        named = [at for at, row in enumerate(rows) if self._is_expected(row.cells, hints)]
-        if len(named) == 1 and named[0] <= top + _FEWEST_LINES and hints.is_sheet:
+        named = [at for at, row in enumerate(rows) if self._is_expected(row.cells)]
+        if len(named) == 1 and named[0] <= top + _FEWEST_LINES and self.hints.is_sheet:
             return named[0] if len(rows[named[0]].cells) >= self.width - 1 else top
         return top
+
+    def marked_header(self, above: list[_Row], below: list[str]) -> _Row | None:
+        """The line that opens with # and is nevertheless the header, such as #OTU ID, if any."""
+        full = [
+            row
+            for row in above
+            if is_comment(row.cells[0])
+            and len(row.cells) == self.width
+            and 2 * len(set(row.cells) - {""}) > self.width
+        ]
+        if not full or self._is_expected(below[1:]):
+            return None
+        are_distinct = 2 * len(set(below)) > self.width + 1
+        is_worded = self._has_words_above_numbers(below) and are_distinct
+        if is_worded or (below[0] and names_rows(below[0])):
+            return next((row for row in full if self._names_label(row.cells[1:])), None)
+        named = [row for row in full if names_rows(row.cells[0]) or self._is_expected(row.cells)]
+        worded = [row for row in full if None in self._above_numbers(row.cells) or not self.numeric]
+        return next(iter(named or worded[::-1]), None)
 
     def _fullness(self, cells: list[str]) -> tuple[int, int]:
         return len(set(cells[1 - self.width :]) - {""}), len(cells)
@@ -213,17 +268,18 @@ class _HeaderJudge:
     def _is_title(self, cells: list[str]) -> bool:
         used = [at for at, column in self.columns.items() if column] or [0]
         if len(cells) > used[-1] and cells[used[-1]].strip():
-            return len(cells) != self.width and cells[0].startswith("#")
+            return False
         n_used = self.width - len(self.columns) + len(used)
         return 2 * sum(1 for cell in cells if cell.strip()) <= n_used
 
-    def _is_expected(self, cells: list[str], hints: Hints) -> bool:
-        found = set(map(fold, cells[:EDGE_COLUMNS] + cells[-EDGE_COLUMNS:]))
-        words = [name for name in hints.columns if self.notation.number(name) is None]
-        n_features = len(found.intersection(map(fold, hints.features)))
-        return not found.isdisjoint(map(fold, words)) or n_features > max(
-            1, len(hints.features) / 2
-        )
+    def _names_label(self, cells: list[str]) -> bool:
+        words = [name for name in self.hints.columns if self.notation.number(name) is None]
+        return not _ends(cells).isdisjoint(map(fold, words))
+
+    def _is_expected(self, cells: list[str]) -> bool:
+        features = self.hints.features[:_EDGE_COLUMNS]
+        n_found = len(_ends(cells).intersection(map(fold, features)))
+        return self._names_label(cells) or n_found > max(1, len(features) / 2)
 
     def _above_numbers(self, cells: list[str]) -> list[float | None]:
         return [self.notation.number(cells[at]) for at in self.numeric if at < len(cells)]
@@ -231,9 +287,11 @@ class _HeaderJudge:
     def _has_words_above_numbers(self, cells: list[str]) -> bool:
         return 2 * self._above_numbers(cells).count(None) > len(self.numeric)
 
-    def is_header(self, table: list[list[str]], hints: Hints) -> bool:
+    def is_header(self, table: list[list[str]]) -> bool:
         cells, *below = table
-        if hints.is_sheet or len(cells) != self.width or self._has_words_above_numbers(cells):
+        if self.hints.is_sheet or len(cells) != self.width:
+            return True
+        if self._has_words_above_numbers(cells):
             return True
         corner, are_distinct = cells[0].strip(), len(set(cells)) == len(cells)
         if names_rows(corner) and (corner or are_distinct):
@@ -242,24 +300,37 @@ class _HeaderJudge:
         levels = self._categorical_columns()
         if any(row[at] == cells[at] for at in levels for row in below):
             return False
-        if not self.numeric or self._is_expected(cells, hints):
+        if not self.numeric or self._is_expected(cells):
             return True
-        # Wavelengths, years and numbered features rise from left to right, as data seldom does.
-        values = self._above_numbers(cells)
-        rises = self._rises(cells) and not any(map(self._rises, below))
-        if rises and (levels or np.ptp(np.diff(np.array(values[:_FEWEST_RISING]))) == 0):
+        # Wavelengths, years and numbered features run along an axis, as data seldom does.
+        values, axis = self._above_numbers(cells), self._axis(cells)
+        is_axis = len(axis) > 0 and self._stands_out(cells, below)
+        steps = np.diff(axis[:_SHORTEST_AXIS])
+        if is_axis and (levels or None in values or np.ptp(steps) <= abs(steps[0]) / 10):
             return True
         are_codes = levels and are_distinct and not any(map(_FRACTION.fullmatch, cells))
-        if rises or are_codes or None in values:
+        if is_axis or are_codes or None in values:
             raise ValueError(
                 f"{self.source}: the first row may be a header or data. "
                 "Say which with the header option."
             )
         return False
 
-    def _rises(self, cells: list[str]) -> bool:
+    def _axis(self, cells: list[str]) -> Array:
+        """A row's numbers if they rise or fall throughout, but for a label at an end; else none."""
         values = np.array(self._above_numbers(cells), dtype=float)
-        return len(values) >= _FEWEST_RISING and bool((np.diff(values) > 0).all())
+        values = values[~np.isnan(values)]
+        values = values[1:-1] if len(values) > 2 * _SHORTEST_AXIS else values
+        is_in_order = abs(np.sign(np.diff(values)).sum()) == len(values) - 1
+        return values if is_in_order and len(values) >= _SHORTEST_AXIS else values[:0]
+
+    def _stands_out(self, cells: list[str], below: list[list[str]]) -> bool:
+        """Whether a row in order is unlike those below, which smooth spectra may leave in order."""
+        if not any(len(self._axis(row)) for row in below):
+            return True
+        first, *rest = np.array([self._above_numbers(row) for row in [cells, *below]], dtype=float)
+        low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+        return len(rest) > 2 and np.mean(abs(2 * first - low - high) > 20 * (high - low)) > 0.8
 
     def _categorical_columns(self) -> list[int]:
         return [
@@ -270,6 +341,7 @@ class _HeaderJudge:
 
     def names(self, header: _Row) -> list[str]:
         names = [tidy(cell) for cell in header.cells]
+        names[0] = names[0].removeprefix("# ")
         n_used = 1 + max((at for at, cells in self.columns.items() if cells), default=0)
         while names and not names[-1]:
             names.pop()
@@ -278,8 +350,8 @@ class _HeaderJudge:
             names.insert(0, "")
         elif len(names) == n_used - 1 and self._may_be_shifted(names, n_used):
             raise ValueError(
-                f"{self.source}, line {header.line}: the last column has no heading. If the "
-                "headings sit one column too far left, as R leaves them, move them; else add one."
+                f"{self.source}, line {header.line}: the last column has no heading. Add one, or, "
+                "if all the headings sit one column too far left, move them to the right."
             )
         if len(names) > self.width or max(len(names), len(header.cells)) < n_used:
             raise ValueError(

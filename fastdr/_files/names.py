@@ -8,17 +8,29 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from fastdr._input.identifiers import names_samples
 from fastdr._machine.memory import Array
 
-_UNIT = r"(sample|patient|subject|participant|donor|specimen|animal|record|row)"
-_IDENTIFIER = re.compile(
-    rf"(unnamed: \d+|index|name|code|identifier|barcode|accession|mrn|seqn"
-    rf"|(e|p|pat|pt|r|s|u|u?subj)id|{_UNIT}|id[ _.-]?{_UNIT}|#|nr\.?|no\."
-    rf"|({_UNIT}|case|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|code|#)"
-    r"|(.*[ _.-])?id|(?-i:.*[a-z]I[Dd]))?",
-    re.IGNORECASE,
+_FEATURE_HEADING = re.compile(
+    r"#? ?(gene|probe|feature|entrez|mirna|protein|transcript|otu|asv|clade|metabolite)s?"
+    r"[ _.-]?(ids?|name|family)?|id_ref"
 )
-_FEATURE_HEADING = re.compile(r"(gene|probe|feature|entrez|mirna|protein)s?[ _.-]?(id)?|id_ref")
+# Headings of numbers that describe a gene, a peak or a protein, and so are not samples.
+_FEATURE_PROPERTY = re.compile(
+    r"(row|average|gene|transcript|effective|exon|sequence|mol|molecular|raman|chemical)?[ _.]*"
+    r"(length|width|start|end|stop|pos|position|chr|chrom|chromosome|strand|gc|taxid|m[/.]?z"
+    r"|(mz|rt)(min|max|med)?|retention[ _.]time|mass|weight|charge|score|npeaks|wave(length|number)"
+    r"|shift|ppm|nm|cm-1|total|sum|(base)?mean|log2?(fc|foldchange)|[pq][ _.-]?val(ue)?|padj|fdr"
+    r"|n\.(proteotypic\.)?sequences)s?( ?[(\[].*)?"
+)
+# The reads that HTSeq, DEXSeq, STAR, featureCounts, HUMAnN and MetaPhlAn gave to no feature.
+_TALLY = re.compile(
+    r"X?__[a-z][a-zA-Z_]+|(N?_)?(no_?[fF]eature|ambiguous|unmapped|multimapping|not_?aligned)"
+    r"|too_low_aQual|alignment_not_unique|_(empty|lowaqual|ambiguous_\w+)|Unassigned_[A-Z]\w+"
+    r"|UN(MAPPED|INTEGRATED|GROUPED|CLASSIFIED|KNOWN)(\|.*)?|numOtus|\*"
+)
+# STAR appends "Aligned" to a sample's name without a mark between them.
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=\d)(?=[A-Z][a-z]{2})")
 _INNER_PUNCTUATION = re.compile(r"(?<=\w)[ _./-]+(?=\w)")
 # Text pasted from a web page, or files joined end to end, bring these along.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -42,17 +54,20 @@ def _as_r_writes(name: str) -> str:
     return _INNER_PUNCTUATION.sub(".", re.sub(r"^x(?=\d)", "", fold(name)))
 
 
-def names_samples(heading: str) -> bool:
-    """Whether a column with this heading, which may be empty, holds identifiers."""
-    return _IDENTIFIER.fullmatch(heading) is not None
-
-
 def names_features(heading: str) -> bool:
     return _FEATURE_HEADING.fullmatch(fold(heading)) is not None
 
 
 def names_rows(heading: str) -> bool:
     return names_samples(heading) or names_features(heading)
+
+
+def describes_features(heading: str) -> bool:
+    return names_rows(heading) or _FEATURE_PROPERTY.fullmatch(fold(heading)) is not None
+
+
+def tallies(names: Sequence[str]) -> list[int]:
+    return [at for at, found in enumerate(map(_TALLY.fullmatch, names)) if found]
 
 
 def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:
@@ -71,6 +86,29 @@ def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:
         uses, position = Counter(key for key, _ in keys), dict(keys)
         found |= {name: position[key] for name in rest if uses[key := spell(name)] == 1}
     return np.array([found.get(name, -1) for name in wanted], dtype=np.intp)
+
+
+def containing(long: Sequence[str], short: Sequence[str]) -> Array:
+    """For each long name, the position of the longest short name that is whole words of it, or -1.
+
+    /data/run/HBR_1.bam contains HBR_1, and not HBR_10. A bare number must be the file's own name.
+    """
+
+    def words(name: str) -> tuple[str, ...]:
+        return tuple(fold(word) for word in _WORD_BREAK.split(name) if word)
+
+    known = {words(name): at for at, name in enumerate(short)}
+    sizes = sorted(set(map(len, known)) - {0}, reverse=True)
+
+    def find(name: str) -> int:
+        parts, stem = words(name), words(re.split(r"[/\\]", name)[-1].partition(".")[0])
+        for size in sizes:
+            runs = known.keys() & {parts[at : at + size] for at in range(len(parts) - size + 1)}
+            if runs := {run for run in runs if run == stem != parts or not "".join(run).isdigit()}:
+                return known[runs.pop()] if len(runs) == 1 else -1
+        return -1
+
+    return np.array([find(name) for name in long], dtype=np.intp)
 
 
 def repeated(names: Sequence[str]) -> list[str]:

@@ -4,13 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fastdr._files.cells import level_key
-from fastdr._files.columns import FEW_VALUES, features, identifiers, sample_names
-from fastdr._files.formats import FilePath, read_grid
-from fastdr._files.grid import Grid
-from fastdr._files.layout import EDGE_COLUMNS, Hints
-from fastdr._files.names import listing, match, names_rows, unique
+from fastdr._files.formats import FilePath
+from fastdr._files.names import listing
 from fastdr._files.result import Table
-from fastdr._files.samples import transpose
+from fastdr._files.table import read_features
 
 
 def read_new(
@@ -25,34 +22,17 @@ def read_new(
     """New samples, from rows or columns, with the features of `like`, matched by name."""
     wanted = like.X.columns.tolist()
     kinds = {name: kind for name, kind in like.X.dtypes.items() if kind.kind != "f"}
-    grid = read_grid(
-        path, Hints(decimal, header, worksheet, encoding, list(kinds), wanted[:EDGE_COLUMNS])
-    )
-    grid, columns = _find_features(grid, wanted, like)
-    if absent := [name for name, at in zip(wanted, columns, strict=True) if at < 0]:
+    options = {"decimal": decimal, "header": header, "worksheet": worksheet, "encoding": encoding}
+    new = read_features(path, wanted, list(kinds), left_out=like.left_out, **options)
+    X = new.X
+    if absent := [name for name in wanted if name not in X.columns]:
         raise ValueError(
-            f"{grid.source} lacks {len(absent):,} of the {len(wanted):,} features of "
+            f"{new.source} lacks {len(absent):,} of the {len(wanted):,} features of "
             f"{like.source}: {listing(absent)}. Add them, or name them in the drop option."
         )
-    categorical = {at for name, at in zip(wanted, columns, strict=True) if name in kinds}
-    grid.nominal |= categorical
-    X = features(grid, columns, wanted, categorical)
     for name, kind in kinds.items():
         X[name] = _with_levels(X[name], kind.categories.tolist())
-    return X.set_axis(sample_names(grid, sorted(identifiers(grid).keys() - set(columns))))
-
-
-def _find_features(grid: Grid, wanted: list[str], like: Table) -> tuple[Grid, list[int]]:
-    """The grid with its samples in rows, and each feature's column in it, or -1."""
-    columns = match(wanted, unique(grid.names))
-    if grid.samples_in == "columns" or (grid.samples_in is None and (columns < 0).any()):
-        headings = {0, *grid.text, *(at for at, name in enumerate(grid.names) if names_rows(name))}
-        rows = {at: match(wanted, unique(grid.words(at))) for at in sorted(headings)[:FEW_VALUES]}
-        heading = max(rows, key=lambda at: np.sum(rows[at] >= 0))
-        if grid.samples_in or np.sum(rows[heading] >= 0) > np.sum(columns >= 0):
-            dropped = [at for at, name in enumerate(grid.names) if name in like.left_out]
-            grid, columns = transpose(grid, dropped, heading=heading)[0], rows[heading]
-    return grid, columns.tolist()
+    return X
 
 
 def _with_levels(column: pd.Series, known: list[str]) -> pd.Categorical:

@@ -25,15 +25,17 @@ class Table:
     y : Series or None
         The labels: integers if all are whole numbers, else text. None if none was named.
     groups : Series or None
-        The group of each sample.
+        The group of each sample, from the columns named and from identifiers that repeat.
     annotations : DataFrame
-        The samples' other categorical annotations.
+        What else is known of the samples, as categories or floats.
     unlabelled : DataFrame
         The samples that have no label, with the columns of `X`.
     left_out : dict
         For each column that is not a feature, the reason.
     notes : list of str
         Anything else that a reader of the results should know.
+    descriptions : dict
+        What the file says of a feature, such as its gene's name, by the feature's name.
     source, credit : str
         The name of the file or data set, and the study that a data set comes from.
     """
@@ -47,6 +49,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     source: str = ""
     credit: str = ""
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @property
     def n_missing(self) -> int:

@@ -1,189 +1,181 @@
-"""Put a file's samples in rows, and line a sample sheet up with them by name."""
+"""Find out whether a file's samples are in rows or columns, and put them in rows."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from fastdr._files.columns import holds_numbers, identifiers, numbers
-from fastdr._files.formats import FilePath, read_grid, read_text
+from fastdr._files import sheets, turning
+from fastdr._files.formats import FilePath, read_grid
 from fastdr._files.grid import Column, Grid
 from fastdr._files.layout import Hints
-from fastdr._files.names import listing, match, names_rows, repeated
-from fastdr._files.text_formats import read_cls
-from fastdr._machine.memory import Array
+from fastdr._files.margins import only_samples
+from fastdr._files.names import match, names_features, names_rows, unique
+
+UNLISTED = "not in the sample sheet"
 
 
-class Arranged(NamedTuple):
+@dataclass
+class Samples:
     grid: Grid  # A sample in each row.
     sheets: list[Grid]  # Their annotations, row for row.
-    left_out: dict[str, str]
-    key: int | None  # The grid's column of names by which the user's sheet was matched.
     drop: list[Column]  # What is still to be dropped from the grid.
-
-
-class _Link(NamedTuple):
-    """One way to find the samples in a sheet."""
-
-    share: float
-    by_row_numbers: bool
-    column: int | None
-    key_column: int
-    names: Sequence[str]
-    keys: Sequence[str]
-    rows: Array
+    key: int | None = None  # The grid's column of names by which the user's sheet was matched.
+    left_out: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
 
 
 def read_samples(
-    path: FilePath, samples: FilePath | None, hints: Hints, drop: list[Column]
-) -> Arranged:
-    file = grid = read_grid(path, hints)
-    is_cls = samples is not None and ".cls" in map(str.lower, Path(samples).suffixes[-2:])
-    sheet = None if samples is None else _read_sheet(samples, is_cls, hints)
+    path: FilePath, samples: FilePath | None, label: Column | None, hints: Hints, drop: list[Column]
+) -> Samples:
+    if hints.samples_in not in (None, "rows", "columns"):
+        raise ValueError(f"samples_in must be 'rows' or 'columns', not {hints.samples_in!r}.")
+    file = read_grid(path, hints)
+    if hints.samples_in and file.samples_in not in (None, hints.samples_in):
+        raise ValueError(
+            f"The format of {file.source} always has its samples in {file.samples_in}. "
+            "Leave out the samples_in option."
+        )
+    given = None if samples is None else sheets.read_sheet(samples, hints)
+    by_position = samples is not None and sheets.is_cls(samples)
+    sheet = None if by_position else given
     dropped = {at for column in drop for at in file.find(column)}
-    in_columns = file.samples_in == "columns"
-    if sheet is not None and file.samples_in is None:
-        in_columns = _has_samples_in_columns(file, sheet, is_cls, dropped)
+    heading, side = _find_features(file, hints)
+    side = file.samples_in or hints.samples_in or side
 
-    left_out: dict[str, str] = {}
-    sheets, key = [] if file.sheet is None else [file.sheet], None
-    if in_columns:
-        known = [word for at in sheet.text for word in sheet.words(at)] if sheet else []
-        grid, left_out = transpose(file, dropped, known)
-        sheets = [_line_up(grid, own)[0] for own in sheets]
-        drop = [column for column in drop if not file.find(column)]
+    link = None
     if sheet is not None:
-        sheet, key = (_in_order(grid, sheet), None) if is_cls else _line_up(grid, sheet)
-        sheets.insert(0, sheet)
-    return Arranged(grid, sheets, left_out, key, drop)
+        side, link = _side_by_names(file, sheet, side, dropped)
+    elif side is None:
+        side = _side_by_size(file, given, dropped) if given else _side_by_label(file, label)
+
+    if side == "columns":
+        found = _from_columns(file, sheet, link, dropped, heading)
+        found.drop = [column for column in drop if not file.find(column)]
+    else:
+        found = Samples(only_samples(file), [] if file.sheet is None else [file.sheet], drop)
+        if sheet is not None and link is not None:
+            if len(found.grid) < len(file):
+                link = sheets.link_rows(found.grid, sheet, link.is_partial)
+            found.sheets.insert(0, sheets.lined_up(found.grid, sheet, link))
+            found.key = link.column
+    if given is not None and by_position:
+        if len(given) != len(found.grid):
+            raise ValueError(
+                f"{given.source} labels {len(given):,} samples, but {file.source} has "
+                f"{len(found.grid):,}."
+            )
+        found.sheets.insert(0, given)
+    return found
 
 
-def _read_sheet(file: FilePath, is_cls: bool, hints: Hints) -> Grid:
-    if is_cls:
-        text, notes = read_text(file, hints.encoding)
-        labels = read_cls(Path(file).name, text)
-        labels.notes += notes
-        return labels
-    return read_grid(file, Hints(encoding=hints.encoding, columns=hints.columns, is_sheet=True))
-
-
-def _sample_columns(grid: Grid, dropped: Collection[int], known: Sequence[str] = ()) -> list[int]:
-    """The columns that would be samples, were the features in rows."""
-    if grid.sheet is not None:  # The format says where they start.
-        named = [at for at, name in enumerate(grid.names) if name]
-        return [at for at in named[-len(grid.sheet) :] if at not in dropped]
-    listed = set(known)
-    return [
-        at
-        for at, name in enumerate(grid.names)
-        if at not in dropped
-        and ((name and name in listed) or (not names_rows(name) and holds_numbers(grid, at)))
-    ]
-
-
-def transpose(
-    grid: Grid, dropped: Collection[int], known: Sequence[str] = (), heading: int | None = None
-) -> tuple[Grid, dict[str, str]]:
-    """The grid with its sample columns as rows, and the columns that this leaves out."""
-    samples = [at for at in _sample_columns(grid, dropped, known) if at != heading]
-    others = sorted(set(range(len(grid.names))).difference(samples))
-    if heading is None:
-        filled = [at for at in others if at not in dropped and not grid.is_empty(at)]
-        heading = min(filled, key=grid.counts_rows, default=None)  # Names before row numbers.
-    names = [grid.names[at] for at in samples]
-    if not names:
-        raise ValueError(f"{grid.source} has no columns of numbers.")
-    if twice := repeated(names):
-        raise ValueError(f"{grid.source} has several columns named {listing(twice)}. Rename them.")
-    features = [""] * len(grid) if heading is None else grid.words(heading)
-    turned = Grid(
-        grid.source, features, numbers(grid, samples).T, row_names=names, notes=grid.notes
-    )
-    return turned, {
-        grid.names[at]: "dropped" if at in dropped else "describes the features"
-        for at in others
-        if at != heading and grid.names[at]
+def _find_features(file: Grid, hints: Hints) -> tuple[int | None, str | None]:
+    """Where the names of the expected features are: down which column, or else across the top."""
+    if not hints.features or (hints.samples_in or file.samples_in) == "rows":
+        return None, None
+    across = np.sum(match(hints.features, unique(file.names)) >= 0)
+    if across == len(hints.features) and (hints.samples_in or file.samples_in) is None:
+        return None, "rows"
+    down = {
+        at: np.sum(match(hints.features, unique(file.spelt(at))) >= 0)
+        for at in turning.naming_columns(file)
     }
+    heading = max(down, key=lambda at: down[at])
+    return heading, "columns" if down[heading] > across else "rows"
 
 
-def _has_samples_in_columns(grid: Grid, sheet: Grid, by_position: bool, dropped: set[int]) -> bool:
-    names = [grid.names[at] for at in _sample_columns(grid, dropped)]
-    if by_position:
-        across, down = float(len(names) == len(sheet)), float(len(grid) == len(sheet))
-        if not across + down:
+def _side_by_label(file: Grid, label: Column | None) -> str:
+    if isinstance(label, str) and not file.find(label) and turning.has_row(file, label):
+        return "columns"
+    if names_features(file.names[0]):
+        if isinstance(label, str) and not file.find(label):
             raise ValueError(
-                f"{sheet.source} labels {len(sheet):,} samples, but {grid.source} has "
-                f"{len(grid):,} rows and {len(names):,} columns of numbers."
+                f"There is no column or row {label!r} in {file.source}. If its samples are in "
+                "columns, put their labels in a sample sheet, and name that in the samples option."
             )
-    else:
-        across = _best_link(replace(grid, row_names=names), sheet).share
-        is_settled = across == 1 and len(grid) > len(sheet)
-        down = 0 if is_settled else _best_link(grid, sheet).share
-    if across == down > 0:
-        raise ValueError(
-            f"{sheet.source} fits both the rows and the columns of {grid.source}. "
-            "Give the samples names unlike the features', in a sheet that lists them."
+        file.notes.append(
+            f"Took each row for a sample, although the first column is headed {file.names[0]!r}. "
+            "If the samples are in columns, say so with the samples_in option."
         )
-    return across > down or (not down and len(grid) > len(names))
+    return "rows"
 
 
-def _name_columns(grid: Grid, sheet: Grid) -> list[int]:
-    """The grid's columns that could hold the sheet's sample names."""
-    shared = np.flatnonzero(match(grid.names, sheet.names) >= 0).tolist()
-    varied = [at for at in (0, *shared) if 2 * grid.n_values(at) > len(grid)]
-    return list(dict.fromkeys([*identifiers(grid), *varied])) or [0]
-
-
-def _best_link(grid: Grid, sheet: Grid) -> _Link:
-    candidates: list[tuple[int | None, Sequence[str], bool]]
-    if grid.row_names is None:
-        candidates = [
-            (at, grid.words(at), grid.counts_rows(at)) for at in _name_columns(grid, sheet)
-        ]
-    else:
-        candidates = [(None, grid.row_names, False)]
-    links = []
-    for at in range(len(sheet.names)):
-        keys, keys_count_rows = sheet.words(at), sheet.counts_rows(at)
-        row_of = {key: row for row, key in enumerate(keys)}
-        for column, names, counts_rows in candidates:
-            # Row numbers on both sides would be matching by position.
-            offered = [] if counts_rows and keys_count_rows else list(row_of)
-            rows = np.array([*row_of.values(), -1])[match(names, offered)]
-            share = len(set(rows.tolist()) - {-1}) / max(len(names), 1)
-            links.append(
-                _Link(share, counts_rows or keys_count_rows, column, at, names, keys, rows)
-            )
-    # Row numbers agree by accident, so real names decide wherever any of them match.
-    return max(links, key=lambda link: (link.share > 0 and not link.by_row_numbers, link.share))
-
-
-def _line_up(grid: Grid, sheet: Grid) -> tuple[Grid, int | None]:
-    """The sheet's row for each sample, and the grid's column that named them."""
-    _, _, column, key_column, names, keys, rows = _best_link(grid, sheet)
-    if absent := [name for name, row in zip(names, rows, strict=True) if row < 0]:
-        if absent == [sheet.names[key_column]]:
-            raise ValueError(
-                f"{sheet.source} starts with the sample {absent[0]!r}. Add a header line above it."
-            )
+def _side_by_size(file: Grid, labels: Grid, dropped: set[int]) -> str:
+    n_rows, n_columns = len(file), len(turning.sample_columns(file, dropped))
+    if len(labels) not in (n_rows, n_columns):
         raise ValueError(
-            f"{sheet.source} has no row for {len(absent):,} of the {len(names):,} samples in "
-            f"{grid.source}: {listing(absent)}. Spell their names alike in both files, "
-            "add them to the sheet with an empty label, or drop columns that are not samples."
+            f"{labels.source} labels {len(labels):,} samples, but {file.source} has "
+            f"{n_rows:,} rows and {n_columns:,} columns of numbers."
         )
-    if twice := sorted(set(repeated(keys)).intersection(keys[row] for row in rows)):
-        raise ValueError(f"{sheet.source} has several rows for {listing(twice)}. Keep one of each.")
-    if (n_unused := len(sheet) - len(set(rows.tolist()))) and sheet.source != grid.source:
-        grid.notes.append(f"{n_unused:,} row(s) of {sheet.source} have no data.")
-    is_only_labels = len(sheet.names) == 2 and sheet.source != grid.source
-    return replace(sheet.take(rows), label=1 - key_column if is_only_labels else None), column
+    if n_rows == n_columns:
+        raise _fits_both(file, labels)
+    return "rows" if n_rows == len(labels) else "columns"
 
 
-def _in_order(grid: Grid, labels: Grid) -> Grid:
-    if len(labels) != len(grid):
-        raise ValueError(
-            f"{labels.source} labels {len(labels):,} samples, but {grid.source} has {len(grid):,}."
-        )
-    return labels
+def _side_by_names(
+    file: Grid, sheet: Grid, side: str | None, dropped: set[int]
+) -> tuple[str, sheets.Link]:
+    """The side on which the sheet's names are found: whole if at all, and otherwise in part."""
+    is_fixed = file.sheet is not None and side == "columns"
+    allowed = (
+        set(turning.sample_columns(file, ()) if is_fixed else range(len(file.names))) - dropped
+    )
+    names = [name if at in allowed else "" for at, name in enumerate(file.names)]
+    names[0] = names[0] if file.holds_numbers(0) and not names_rows(names[0]) else ""
+    links: dict[str, sheets.Link] = {}
+    for partly in (False, True):
+        found = {}
+        if side != "rows":
+            found["columns"] = sheets.link_names(names, sheet, partly)
+        # A million features need not be looked up in a sheet whose samples are all found.
+        is_settled = found and found["columns"].merit[:3] == (True, True, len(sheet))
+        if side != "columns" and not (is_settled and len(file) > len(sheet)):
+            found["rows"] = sheets.link_rows(file, sheet, partly)
+        links = found if not links or _best(found) > _best(links) else links
+        if _best(links)[0]:
+            break
+    best = [side for side, link in links.items() if link.merit == _best(links)]
+    if len(best) > 1 and any(_best(links)):
+        raise _fits_both(file, sheet)
+    side = best[0] if len(file) > len(names) else best[-1]
+    return side, links[side]
+
+
+def _best(links: dict[str, sheets.Link]) -> tuple[bool, bool, int, float]:
+    return max(link.merit for link in links.values())
+
+
+def _fits_both(file: Grid, sheet: Grid) -> ValueError:
+    return ValueError(
+        f"{sheet.source} fits both the rows and the columns of {file.source}. "
+        "Say which are the samples with the samples_in option."
+    )
+
+
+def _from_columns(
+    file: Grid, sheet: Grid | None, link: sheets.Link | None, dropped: set[int], heading: int | None
+) -> Samples:
+    samples = possible = [at for at in turning.sample_columns(file, dropped) if at != heading]
+    lined_up = []
+    if sheet is not None and link is not None:
+        samples = np.flatnonzero(link.rows >= 0).tolist()
+        unlisted = [file.names[at] for at in possible if link.rows[at] < 0]
+        sheets.check_columns(file, sheet, link, unlisted)
+        link = link._replace(names=[file.names[at] for at in samples], rows=link.rows[samples])
+        lined_up.append(sheets.lined_up(file, sheet, link))
+    others = sorted(set(range(len(file.names))).difference(samples))
+    if heading is None:
+        heading = turning.heading_column(file, [at for at in others if at not in dropped])
+    grid = turning.turned(file, samples, heading)
+    if file.sheet is not None:
+        lined_up.append(file.sheet.take(np.searchsorted(turning.sample_columns(file, ()), samples)))
+
+    others = [at for at in others if at != heading and file.names[at]]
+    reasons = dict.fromkeys(others, "describes the features")
+    reasons |= dict.fromkeys(possible, UNLISTED) | dict.fromkeys(dropped, "dropped")
+    return Samples(
+        grid,
+        lined_up + turning.rows_above(file, samples),
+        [],
+        left_out={file.names[at]: reasons[at] for at in others},
+        descriptions=turning.descriptions(file, others, grid.names),
+    )

@@ -1,35 +1,28 @@
 """Read a labelled table."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from fastdr._files.columns import FEW_VALUES, features, holds_numbers, identifiers, sample_names
+from fastdr._files.columns import Place, annotations, features, identifiers, sample_names
 from fastdr._files.formats import FilePath
 from fastdr._files.grid import Column, Grid, locate
+from fastdr._files.labels import check_classes, copies, join_groups, labels, typed
 from fastdr._files.layout import Hints
-from fastdr._files.names import listing, match, names_features, unique
+from fastdr._files.names import listing, match, tallies, unique
 from fastdr._files.result import Table
-from fastdr._files.samples import read_samples
+from fastdr._files.samples import UNLISTED, Samples, read_samples
 
 Columns = Column | Iterable[Column]
-Place = tuple[Grid, int]
-
-# More categorical features than this are measurements, such as genotypes, and not annotations.
-_MOST_ANNOTATIONS = 30
-# A table of the label against more levels than this shows nothing.
-_MOST_LEVELS = 20
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def read_table(
     path: FilePath,
     label: Column | None = None,
     samples: FilePath | None = None,
-    groups: Column | None = None,
+    groups: Columns | Literal[False] | None = None,
     drop: Columns = (),
     *,
     keep: Columns = (),
@@ -38,6 +31,8 @@ def read_table(
     header: bool | None = None,
     worksheet: str | None = None,
     encoding: str | None = None,
+    samples_in: Literal["rows", "columns"] | None = None,
+    missing: str | float | Iterable[str | float] = (),
 ) -> Table:
     """Read samples and their labels from a file.
 
@@ -47,14 +42,15 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        The measurements. Samples are in rows, or in columns if `samples` or the format says so.
+        The measurements. Samples may be in rows or in columns.
     label : str or int, optional
-        The column of classes, in the sample sheet or the file. By default an ARFF file's last
-        attribute, a CLS file's classes, or a sheet's only annotation; otherwise `y` is None.
+        The column or row of classes, in the sample sheet or the file. By default an ARFF file's
+        last attribute, a CLS file's classes, or a sheet's only annotation; otherwise `y` is None.
     samples : str or path, optional
         A sample sheet, matched to the samples by name, or a ``.cls`` file, matched by position.
-    groups : str or int, optional
-        The column that says which samples belong together, such as a patient's.
+    groups : column, list of columns or False, optional
+        Columns that say which samples belong together, such as the patient. An identifier that
+        repeats groups its samples without being named, unless this is False.
     drop : column or list of columns
         Columns that are not features. Identifiers are left out without being named.
     keep : column or list of columns
@@ -69,6 +65,10 @@ def read_table(
         The worksheet, where a workbook has several tables.
     encoding : str, optional
         The code page of a text file that is not Unicode. By default ``"cp1252"``, Western Windows.
+    samples_in : {"rows", "columns"}, optional
+        Where the samples are, if no sample sheet, label or format settles it. By default in rows.
+    missing : str, number or list of them
+        Further spellings of a missing value, such as -999.
 
     Returns
     -------
@@ -93,63 +93,129 @@ def read_table(
     [0.4, nan, 12.5]
     """
     drop, keep, categorical = map(_as_list, (drop, keep, categorical))
-    named = [str(column) for column in (label, groups, *categorical) if column is not None]
-    hints = Hints(decimal, header, worksheet, encoding, named)
-    grid, sheets, left_out, key, drop = read_samples(path, samples, hints, drop)
-    grids = [*sheets, grid]
+    grouping = [] if groups is False else _as_list(groups)
+    named = [str(column) for column in (*_as_list(label), *grouping, *categorical)]
+    spellings = list(map(str, _as_list(missing)))
+    hints = Hints(decimal, header, worksheet, encoding, named, (), samples_in, spellings)
+    found = read_samples(path, samples, label, hints, drop)
+    grid, grids = found.grid, [*found.sheets, found.grid]
     for column in categorical:
-        home, found = locate(column, grids[::-1], "categorical")
-        home.nominal.update(found)
-    label = grids[0].label if label is None else label
-    label_at = None if label is None else _locate_one(label, grids, "label")
-    groups_at = None if groups is None else _locate_one(groups, grids, "groups")
-    roles = [role for role in (label_at, groups_at) if role is not None]
-
-    naming = identifiers(grid) | ({} if key is None else {key: "the sample names"})
-    wanted = _positions(grid, keep, "keep") | {at for one in categorical for at in grid.find(one)}
-    wanted |= {at for home, at in roles if home is grid and (home, at) == label_at}
-    naming = {at: why for at, why in naming.items() if at not in wanted}
-    reasons = naming | dict.fromkeys(_positions(grid, drop, "drop"), "dropped")
-    X = _features(grid, roles, reasons, left_out)
-    X.index = sample_names(grid, list(naming) if key is None else [key])
-
-    table = Table(X, left_out=left_out, source=grid.source, unlabelled=X.iloc[:0])
-    table.annotations = _annotations(grids, roles, X.index)
-    y = None if label_at is None else _labels(*label_at)
+        home, positions = locate(column, grids[::-1], "categorical")
+        home.nominal.update(positions)
+    label_at = _locate_label(label, grids)
+    groups_at = [_locate_one(column, grids, "groups") for column in grouping]
+    roles = [label_at, *groups_at] if label_at else groups_at
+    y = labels(*label_at) if label_at else None
     if y is not None:
-        _set_labels(table, y)
-    if groups_at is not None:
-        table.groups = _groups(*groups_at, y, table.X.index)
-    elif n_repeats := table.X.index.duplicated().sum():
-        grid.notes.append(
-            f"{n_repeats:,} sample(s) repeat an identifier. If they come from one patient, "
-            "name that column in the groups option."
-        )
-    table.notes = list(dict.fromkeys(note for home in grids for note in home.notes))
+        check_classes(y, grid.source)
+
+    kept = _positions(grid, keep, "keep") | {at for one in categorical for at in grid.find(one)}
+    naming = {
+        (home, at): identifier
+        for home in grids[::-1]
+        for at, identifier in identifiers(home).items()
+        if (home, at) != label_at and not (home is grid and at in kept)
+    }
+    own = {at: identifier.reason for (home, at), identifier in naming.items() if home is grid}
+    own |= {} if found.key is None else {found.key: "the sample names"}
+    reasons = dict.fromkeys(tallies(grid.names), "a counting tool's tally") | grid.aside | own
+    reasons = {at: why for at, why in reasons.items() if at not in kept}
+    reasons |= {
+        at: why for at, why in copies(grid, roles, y).items() if at not in kept or "sheet" in why
+    }
+    reasons |= dict.fromkeys(_positions(grid, found.drop, "drop"), "dropped")
+    X = _features(grid, roles, reasons, found.left_out)
+    X.index = sample_names(grid, list(own) if found.key is None else [found.key])
+    if kept:  # So that `compare` does not leave them out after all.
+        X.attrs["keep"] = np.array(unique(grid.names), object)[sorted(kept)].tolist()
+
+    table = _table(found, X)
+    table.annotations = annotations(grids, roles, naming).set_axis(X.index)
+    if y is not None:
+        known = y.notna().to_numpy()
+        if not known.all():
+            table.unlabelled, table.X = X[~known], X[known]
+            table.annotations = table.annotations[known]
+        table.y = typed(y[known], table.X.index)
+    repeating = [place for place, one in naming.items() if one.groups and place not in roles]
+    if found.key is not None and grid.n_values(found.key) < len(grid):
+        repeating.insert(0, (grid, found.key))
+    joined = join_groups(groups_at, [] if groups is False else repeating, y, table.notes)
+    table.groups = None if joined is None else typed(joined, table.X.index)
     return table
 
 
-def _as_list(columns: Columns) -> list[Column]:
-    return (
-        [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else [*columns]
+def read_features(
+    path: FilePath,
+    wanted: Sequence[str],
+    categorical: Sequence[str] = (),
+    label: Column | None = None,
+    samples: FilePath | None = None,
+    *,
+    usual_label: str | None = None,
+    left_out: Mapping[str, str] | None = None,
+    missing: Any = (),
+    **options: Any,
+) -> Table:
+    """Every sample of a file, with those of the `wanted` features that it has, matched by name.
+
+    Without `label`, the labels are in the column or row `usual_label` if there is one, and else
+    wherever `read_table` would find them. `y` is NaN where a sample has none. Columns that were
+    `left_out` of the training table are not taken for samples. Other options are `read_table`'s.
+    """
+    named = [*map(str, _as_list(usual_label if label is None else label)), *categorical]
+    spellings = list(map(str, _as_list(missing)))
+    hints = Hints(columns=named, features=wanted, missing=spellings, **options)
+    drop = [
+        name for name, why in (left_out or {}).items() if why != UNLISTED and not name.isdigit()
+    ]
+    found = read_samples(path, samples, label, hints, [*drop])
+    grid, grids = found.grid, [*found.sheets, found.grid]
+    positions = match(wanted, unique(grid.names)).tolist()
+    columns = {at: name for name, at in zip(wanted, positions, strict=True) if at >= 0}
+    worded = {at for at, name in columns.items() if name in categorical}
+    grid.nominal |= worded
+    X = features(grid, list(columns), list(columns.values()), worded)
+    naming = sorted(identifiers(grid).keys() - columns.keys())
+    X.index = sample_names(grid, naming if found.key is None else [found.key])
+    table = _table(found, X)
+    usual = [
+        (home, at) for home in grids for at in match([usual_label or ""], home.names) if at >= 0
+    ]
+    label_at = usual[0] if usual and label is None else _locate_label(label, grids)
+    if label_at and not (label_at[0] is grid and label_at[1] in columns):
+        table.y = labels(*label_at).set_axis(X.index)
+    return table
+
+
+def _table(found: Samples, X: pd.DataFrame) -> Table:
+    notes = dict.fromkeys(note for grid in [*found.sheets, found.grid] for note in grid.notes)
+    return Table(
+        X,
+        unlabelled=X.iloc[:0],
+        left_out=found.left_out,
+        notes=list(notes),
+        source=found.grid.source,
+        descriptions=found.descriptions,
     )
+
+
+def _as_list(values: Any) -> list[Any]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(values)
+    return [] if values is None else [values]
 
 
 def _positions(grid: Grid, columns: Sequence[Column], option: str) -> set[int]:
     return {at for column in columns for at in locate(column, [grid], option)[1]}
 
 
+def _locate_label(label: Column | None, grids: list[Grid]) -> Place | None:
+    label = grids[0].label if label is None else label
+    return None if label is None else _locate_one(label, grids, "label")
+
+
 def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
-    grid, *others = grids
-    if (
-        not others
-        and not grid.find(column)
-        and (names_features(grid.names[0]) or column in grid.words(0))
-    ):
-        raise ValueError(
-            f"There is no column {column!r} in {grid.source}. If its samples are in columns, put "
-            "their labels in a sample sheet, and name that in the samples option."
-        )
     home, found = locate(column, grids, option)
     if len(found) > 1:
         raise ValueError(
@@ -159,51 +225,11 @@ def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
     return home, found[0]
 
 
-def _labels(grid: Grid, column: int) -> pd.Series:
-    """Integers where every label is one, else text; NaN where there is none."""
-    levels = grid.levels(column)
-    words = [re.sub(r"(?<=\d)[.,]0$", "", level) for level in levels.categories]
-    is_integer = all(map(_INTEGER.fullmatch, words))
-    values = [*(map(int, words) if is_integer else levels.categories), np.nan]
-    return pd.Series(np.array(values, object)[levels.codes], dtype=object, name=grid.names[column])
-
-
-def _typed(labels: pd.Series, index: pd.Index) -> pd.Series:
-    return labels.set_axis(index).astype(int if isinstance(labels.iloc[0], int) else object)
-
-
-def _set_labels(table: Table, y: pd.Series) -> None:
-    known = y.notna().to_numpy()
-    if not known.any():
-        raise ValueError(f"The label {y.name!r} is empty for every sample in {table.source}.")
-    if y.nunique() == known.sum() > FEW_VALUES:
-        raise ValueError(
-            f"The label {y.name!r} differs for every sample in {table.source}. "
-            "Name a column of classes."
-        )
-    if not known.all():
-        table.unlabelled, table.X = table.X[~known], table.X[known]
-        table.annotations = table.annotations[known]
-    table.y = _typed(y[known], table.X.index)
-
-
-def _groups(grid: Grid, column: int, y: pd.Series | None, index: pd.Index) -> pd.Series:
-    groups = _labels(grid, column)
-    groups = groups if y is None else groups[y.notna()]
-    if groups.isna().any():
-        row = int(groups.isna().idxmax())
-        raise ValueError(f"{grid.place(row, column)}: the group is missing. Fill it in.")
-    return _typed(groups, index)
-
-
 def _features(
     grid: Grid, roles: list[Place], reasons: dict[int, str], left_out: dict[str, str]
 ) -> pd.DataFrame:
     """All columns but those with a role or a reason. The latter are added to `left_out`."""
     used = {at for home, at in roles if home is grid}
-    if grid.row_names is None:  # A label that is in both files would otherwise predict itself.
-        copies = match([home.names[at] for home, at in roles if home is not grid], grid.names)
-        reasons |= dict.fromkeys(copies[copies >= 0].tolist(), "also in the sample sheet")
     names = unique(grid.names)
     # Only a column that starts with a gap can be empty.
     for at in np.flatnonzero(np.isnan(grid.numbers[0])).tolist():
@@ -215,23 +241,7 @@ def _features(
         rest = f" after leaving out {listing(list(left_out))}" if left_out else ""
         raise ValueError(f"{grid.source} has no features{rest}.")
     worded = (grid.text.keys() | grid.nominal).intersection(columns)
-    categorical = {at for at in worded if not holds_numbers(grid, at)}
+    categorical = {at for at in worded if not grid.holds_numbers(at)}
     if twice := sum(names[at] != grid.names[at] != "" for at in columns):
         grid.notes.append(f"{twice:,} feature(s) repeat a name, and are numbered: .1, .2, ...")
     return features(grid, columns, [names[at] for at in columns], categorical)
-
-
-def _annotations(grids: list[Grid], roles: list[Place], index: pd.Index) -> pd.DataFrame:
-    """Every other column with a few levels, any of which could stand behind the label."""
-    *sheets, main = grids
-    worded = sorted(main.text.keys() | main.nominal)
-    places = [(sheet, at) for sheet in sheets for at in range(len(sheet.names))]
-    places += [(main, at) for at in worded] if len(worded) <= _MOST_ANNOTATIONS else []
-    found: dict[str, pd.Categorical] = {}
-    for grid, at in places:
-        n_values = grid.n_values(at)
-        if (grid, at) not in roles and n_values <= min(_MOST_LEVELS, len(grid) // 2 + 1):
-            levels = replace(grid, nominal={at}).levels(at)
-            if len(levels.categories) > 1:
-                found.setdefault(grid.names[at], levels)
-    return pd.DataFrame(found, index=index)

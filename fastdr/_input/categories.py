@@ -19,7 +19,18 @@ _TEXT_TYPES = ("object", "str", "large_string")
 FEW_VALUES = 10
 # "None" and "-" are absent on purpose: they are levels of a treatment and of a test result.
 MISSING = frozenset(
-    {"", "?", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
+    {"", "?", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "<null>"}
+    # Spreadsheets.
+    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"}
+    # TCGA and the Genomic Data Commons.
+    | {"[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"}
+    | {"[Discrepancy]", "[Pending]", "'--"}
+    # The sequence archives.
+    | {
+        spell(f"not {reason}")
+        for reason in ("applicable", "available", "collected", "provided", "reported")
+        for spell in (str.lower, str.capitalize, str.title)
+    }
 )
 # A column of text is judged by about this many of its distinct values.
 _VALUES_JUDGED = 500

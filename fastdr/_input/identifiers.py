@@ -11,7 +11,7 @@ patient's repeated samples give each other away. A column is taken for an identi
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,6 @@ import numpy as np
 from fastdr._input.categories import (
     FEW_VALUES,
     chosen_columns,
-    column_values,
     holds_numbers,
     indexable,
     is_frame,
@@ -28,16 +27,15 @@ from fastdr._input.categories import (
     spaced,
     value_counts,
 )
+from fastdr._input.categories import column_values as column_values
 from fastdr._input.values import is_sparse
 from fastdr._machine.memory import Array
-
-__all__ = ["Identifier", "column_values", "find_identifiers", "identifiers", "names_samples"]
 
 _SUBJECT = r"(patient|subject|participant|donor|individual|person|volunteer|animal|mouse|rat)"
 _UNIT = rf"({_SUBJECT}|sample|specimen|record|row|serial)"
 _IDENTIFIER = re.compile(
     rf"(unnamed: \d+|index|name|code|identifier|barcode|accession|mrn|seqn"
-    rf"|(e|p|pat|pt|r|s|u|u?subj)id|{_UNIT}|id[ _.-]?{_UNIT}|#|nr\.?|no\."
+    rf"|(e|p|pat|pt|r|s|u|u?subj)id|{_UNIT}|id[ _.-]?{_UNIT}|nr\.?|no\."
     rf"|({_UNIT}|case|id|pat|pt|subj)[ _.-]?(id|no\.?|nr\.?|num|number|name|code|#)"
     r"|(.*[ _.-])?id|(?-i:.*[a-z]I[Dd]))?",
     re.IGNORECASE,
@@ -52,7 +50,7 @@ _MEASURED = re.compile(
 )
 _DIGITS = re.compile(r"\d+")
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}(?!\w)")
-_PADDED = re.compile(r"0\d+")
+SPELT_AS_A_CODE = re.compile(r"0\d+|\d{16,}")
 
 # Whole numbers are screened on this many rows, so that few columns are ever read in full.
 _PROBED_ROWS = 24
@@ -62,6 +60,8 @@ _MOST_REPEATS = 10
 _MANY_CODES = 20
 # Serial numbers must be about this many times too tidy for chance, for each column looked at.
 _ODDS = 400
+# More columns of whole numbers than this are a table of counts.
+_MANY_COUNTS = 500
 # Hospital numbers have six digits or more, which few measurements reach.
 _LONG_NUMBER = 100_000
 
@@ -76,7 +76,7 @@ def names_samples(heading: str) -> bool:
     # Most of a wide table's headings end in a digit, and need no further look.
     if heading[-1:].isdecimal() and ":" not in heading:
         return False
-    return _IDENTIFIER.fullmatch(heading.strip()) is not None
+    return _IDENTIFIER.fullmatch(heading.strip().removeprefix("#").strip()) is not None
 
 
 def find_identifiers(X: Any, keep: Any = ()) -> dict[int, Identifier]:
@@ -127,7 +127,10 @@ def _floats(cells: Any) -> Array:
 
 
 def identifiers(
-    names: Sequence[Any] | None, numbers: Any, text: Mapping[int, Mapping[Any, int]]
+    names: Sequence[Any] | None,
+    numbers: Any,
+    text: Mapping[int, Mapping[Any, int]],
+    reads: Callable[[Any], bool] = is_number,
 ) -> dict[int, Identifier]:
     """The rule itself. `text` counts the values of each column of text; `numbers` has the rest."""
     n_rows, n_columns = numbers.shape
@@ -135,8 +138,11 @@ def identifiers(
     headings = [name if isinstance(name, str) else None for name in headings]
     found: dict[int, Identifier | None] = {}
     for j, counts in text.items():
-        is_padded = any(_PADDED.fullmatch(str(value)) for value in spaced(counts, len(counts)))
-        if not holds_numbers(counts) or (is_padded and not _MEASURED.search(headings[j] or "")):
+        is_spelt = any(
+            SPELT_AS_A_CODE.fullmatch(str(value)) for value in spaced(counts, len(counts))
+        )
+        is_code = is_spelt and not _MEASURED.search(headings[j] or "")
+        if is_code or not holds_numbers(counts, reads):
             found[j] = _by_heading(headings[j], counts, n_rows) or _by_text(counts, n_rows)
 
     # The golden ratio spreads the probed rows out of step with any repeating design.
@@ -145,6 +151,8 @@ def identifiers(
     whole = [j for j in np.flatnonzero(_are_whole(probe)).tolist() if j not in found]
     for j in whole:
         if (name := headings[j]) is not None and names_samples(name):
+            if len(name) == 3 and len(whole) > _MANY_COUNTS:  # Flies have a gene named Sid.
+                continue
             values = _whole_values(numbers, j)
             distinct, repeats = np.unique(values, return_counts=True)
             counts = dict(zip(distinct.tolist(), repeats.tolist(), strict=True))
@@ -261,7 +269,10 @@ def _by_numbers(values: Array, least_odds: float, is_crowded: bool) -> Identifie
     # count, as numbering may jump from one site or class to the next.
     span = n_values * gaps[: math.ceil(0.8 * len(gaps))].mean()
     odds = -np.log1p(-np.arange(n_values) / span).sum()
+    # Numbering starts at 1 or in the hundreds. Ages start in between, so must be all but gapless.
+    may_be_ages = 1 < distinct[0] < 100
     if (np.diff(values) > 0).all():
-        # Numbering starts at 1 or in the hundreds; a table sorted by age starts in between.
-        least_odds = math.log(_ODDS) if is_crowded else 3 if 1 < values[0] < 100 else 0
+        least_odds = math.log(_ODDS) if is_crowded else 3 if may_be_ages else 0
+    elif may_be_ages and span > n_values:
+        return None
     return Identifier("serial numbers", False) if odds > least_odds else None

@@ -17,8 +17,7 @@ def save(tmp_path):
 def either_route(request, monkeypatch, threads):
     """Runs a test again with every file taken for a large one, in blocks of a few lines."""
     if request.param == "large file":
-        monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
-        monkeypatch.setattr(delimited, "_BLOCK_BYTES", 60)
+        monkeypatch.setattr(delimited, "TEXT_BLOCK_CHARACTERS", 60)
         threads(3)
 
 

@@ -55,7 +55,7 @@ def test_headerless_identifier_and_counts(table_with):
     serial[5:8] = serial[0]
     table = table_with({"a": serial}, header=False)
     assert list(table.left_out) == ["x0"]
-    assert "3 sample(s) repeat an identifier" in table.notes[0]
+    assert table.groups.tolist() == [str(number) for number in serial]
     counts = {name: draws(2_000, 90_000) for name in "abcdef"}
     assert table_with(counts, header=False).X.shape == (ROWS, 7)
     assert table_with({"age": draws(18, 90)}, header=False).X.shape == (ROWS, 2)

@@ -55,6 +55,59 @@ def test_arff(save):
     assert table.unlabelled["body weight"].tolist() == [61]
 
 
+def test_arff_words_are_split_as_weka_splits_them(save):
+    text = """@relation r
+@attribute a real % grams
+@attribute b{x y 'p q' "it's" '?' '5%'}
+@attribute c {no,yes}
+@data
+1,x,no % a comment, with a comma
+2 'p q' yes
+3,"it's",no
+4,'?',yes
+?,?,no
+{}
+{0 7, 1 '5%', 2 yes}
+"""
+    table = read_table(save(text, "a.arff"))
+    np.testing.assert_array_equal(table.X["a"], [1, 2, 3, 4, np.nan, 0, 7])
+    assert table.X["b"].tolist() == ["x", "p q", "it's", "?", np.nan, "x", "5%"]
+    assert table.y.tolist() == ["no", "yes", "no", "yes", "no", "no", "yes"]
+    loose = "@relation r\n@attribute a real\n@attribute c {very low, high}\n@data\n"
+    assert read_table(save(loose + "1, very low\n, high\n")).y.tolist() == ["very low", "high"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "labels", "is_noted"),
+    [
+        ("#\tB cell\tT cell\nT cell\tB cell\tT cell", ["T cell", "B cell", "T cell"], False),
+        ("# B cell\tT cell\n0 1 1", ["B cell", "T cell", "T cell"], False),
+        ("# Tumor Normal\nnormal normal tumor", ["Normal", "Normal", "Tumor"], False),
+        ("# 1 0\n0 0 1", [1, 1, 0], True),
+        ("# 1 2\n2 1 1", [2, 1, 1], False),
+    ],
+)
+def test_cls_names(save, lines, labels, is_noted):
+    table = read_table(save(GCT, "a.gct"), samples=save("3 2 1\n" + lines, "a.cls"))
+    assert_two_genes(table, labels)
+    assert bool(table.notes) == is_noted
+
+
+def test_gct_names_descriptions_and_missing_annotations(save):
+    text = GCT.replace("7\tna", 'nan\t"quoted').replace("8\t44", 'na\t5" end')
+    table = read_table(save(text, "a.gct"))
+    assert table.X.to_dict("list")["nan"] == [1, 2, 3]
+    assert table.descriptions == {"nan": '"quoted', "na": '5" end'}
+    table = read_table(save(GCT_1_3.replace("\tB\t", "\t-666\t"), "a.gct"), "type")
+    assert table.y.to_dict() == {"a": "T", "c": "T"}
+
+
+@pytest.mark.parametrize("line", ["source_name_ch2", "description"])
+def test_any_line_of_a_geo_series_can_be_the_label(save, line):
+    text = GEO.replace("!series_m", f'!Sample_{line}\t"T"\t"B"\t"T"\n!series_m', 1)
+    assert_two_genes(read_table(save(text, "series.txt"), line), ["T", "B", "T"])
+
+
 @pytest.mark.parametrize(
     "classes", ["# T B\n0 1 0", "#T B\nT B T", "# B T\n1 0 1", "# B T\n2 1 2", "# T B\nx z x"]
 )
@@ -86,7 +139,9 @@ def test_geo(save):
         (ARFF.replace("yes\n", "maybe\n"), "line 10, column 'class': 'maybe' is not one of"),
         (ARFF.replace("70.5", "heavy"), "line 10, column 'body weight': 'heavy'"),
         (ARFF.partition("70.5")[0], "no rows of data"),
-        (ARFF.partition("70.5")[0] + "{0 1}", "sparse ARFF"),
+        (ARFF.partition("70.5")[0] + "{4 1}", "line 10: a sparse row must hold pairs"),
+        (ARFF.replace("yes\n", "yes, {0.5}\n"), "line 10: the row ends in a weight"),
+        (ARFF.replace("NUMERIC", "relational"), "'body weight' is a relational attribute"),
         (GCT.replace("2\t3\nName", "5\t3\nName"), "should hold 5 genes and 3 samples"),
         (GEO.partition("8\t4")[0], "ends before its table does"),
         (GEO.replace("7\t1\t2\t3\n8\t4\tnull\t6\n", ""), "expression table is empty"),
@@ -99,6 +154,11 @@ def test_damaged_text_formats(save, refused, text, message):
 def test_cls_that_does_not_fit(save, refused):
     genes = save(GCT, "a.gct")
     refused("labels 2 samples, but", read_table, genes, None, save("2 2 1\n# T B\n0 1", "a.cls"))
+    for lines, message in [
+        ("# wild type mutant\n0 1 0", "announces 2 classes, but line 2 has 3 names"),
+        ("# Tumor Normal\nnormal tumour normal", "'tumour' is not among the names"),
+    ]:
+        refused(message, read_table, genes, None, save("3 2 1\n" + lines, "a.cls"))
     refused("announces 3 samples", read_table, genes, None, save("3 2 1\n# T B\n0 1", "a.cls"))
 
 
@@ -107,12 +167,14 @@ def workbook(tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
     pytest.importorskip("python_calamine")
 
-    def write(sheets, merge=None):
+    def write(sheets, merge=None, hidden=None):
         book = openpyxl.Workbook()
         for name, rows in sheets.items():
             sheet = book.create_sheet(name)
             for row in rows:
                 sheet.append(row)
+        if hidden:
+            book[hidden].sheet_state = "veryHidden"
         if merge:
             sheet.merge_cells(merge)
         book.save(tmp_path / "book.xlsx")
@@ -135,6 +197,13 @@ def test_excel_with_two_tables(workbook, refused):
     refused("worksheets 'genes', 'design'. Use the worksheet option", read_table, path, "y")
     refused("Did you mean 'genes'", read_table, path, "y", worksheet="gens")
     assert_two_genes(read_table(path, "y", path, worksheet="Genes"), ["B", "B", "T"])
+
+
+def test_hidden_worksheets_are_read_only_by_name(workbook):
+    rows = [["x", "y"], [1.5, "a"], [2.5, "b"]]
+    path = workbook({"macro": [["u", "y"], *rows[1:]], "data": rows}, hidden="macro")
+    assert read_table(path, "y").X.columns.tolist() == ["x"]
+    assert read_table(path, "y", worksheet="macro").X.columns.tolist() == ["u"]
 
 
 def test_parquet(tmp_path, refused):
@@ -170,7 +239,7 @@ def test_h5ad(save, storage):
     assert table.X.columns.tolist() == ["CD4", "CD19", "Müller"]
     assert table.y.to_dict() == {"cell0": "T", "cell1": "B", "cell2": "T", "cell4": "B"}
     assert table.groups.tolist() == [1, 1, 2, 3]
-    assert table.annotations.to_dict("list") == {"lane": ["a", "a", "b", "b"]}
+    assert table.annotations.to_dict("list") == {"lane": [*"aabb"], "depth": [0.1, 0.2, 0.3, 0.5]}
     np.testing.assert_array_equal(read_new(path, table), X)
 
 
@@ -182,5 +251,6 @@ def test_damaged_file_and_missing_library(save, refused, monkeypatch, name, libr
     pytest.importorskip(library)
     path = save("x,y\n1,2\n", name)
     refused(f"{name} cannot be read as", read_table, path)
-    monkeypatch.setitem(sys.modules, library, None)
-    refused("its 'formats' extra", read_table, path)
+    if library != "pyarrow":  # Which is always installed.
+        monkeypatch.setitem(sys.modules, library, None)
+        refused("its 'formats' extra", read_table, path)

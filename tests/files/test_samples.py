@@ -6,6 +6,7 @@ import pytest
 
 from fastdr import read_table
 from fastdr._files.new_samples import read_new
+from fastdr._files.table import read_features
 
 GENES = "gene,symbol,m-1,m-2,m-3,m-4\ng1,A,1,2,3,4\ng2,B,5,6,7,8\ng1,C,9,10,11,12\n"
 SHEET = "mouse,genotype,batch\nm-3,ko,1\nm-1,wt,1\nm-4,ko,2\nm-2,wt,2\n"
@@ -98,7 +99,29 @@ def test_drop_takes_columns_and_genes(save):
 
 
 def test_label_in_a_row(save, refused):
-    refused("sample sheet", read_table, save("gene,a,b\nclass,0,1\ng1,1.5,2.5\n"), "class")
+    path = save("gene,a,b\nclass,0,1\ng1,1.5,2.5\n")
+    table = read_table(path, "class")
+    assert table.y.to_dict() == {"a": 0, "b": 1}
+    assert table.X.to_dict("list") == {"g1": [1.5, 2.5]}
+    refused("no column or row 'kind'.*sample sheet", read_table, path, "kind")
+
+
+def test_samples_in(save, refused):
+    path = save("name,a,b\na,1.5,2\nb,3,4.5\n")
+    assert read_table(path, samples_in="columns").X["a"].tolist() == [1.5, 2]
+    sheet = save("name,y\na,p\nb,q\n", "sheet.csv")
+    refused("fits both.*samples_in option", read_table, path, "y", sheet)
+    assert read_table(path, "y", sheet, samples_in="rows").X["a"].tolist() == [1.5, 3]
+    assert read_table(path, "y", sheet, samples_in="columns").X["a"].tolist() == [1.5, 2]
+    refused("must be 'rows' or 'columns'", read_table, path, samples_in="cols")
+
+
+def test_new_samples_with_labels(save):
+    path = save("gene,n1,n2,n3\nKind,p,,q\ng2,4,5,6\ng9,x,y,z\ng1,1,2,3\n")
+    new = read_features(path, ["g1", "g2", "g3"], usual_label="kind")
+    assert new.X.to_dict("list") == {"g1": [1, 2, 3], "g2": [4, 5, 6]}
+    assert new.y.tolist() == ["p", np.nan, "q"]
+    assert read_features(path, ["g1", "g2"], usual_label="class").y is None
 
 
 @pytest.fixture

@@ -58,6 +58,10 @@ SAME = {
     "group names": "who,who,who,blood,blood,outcome\n" + CLEAN,
     "empty rows": CLEAN.replace("\nS3", "\n\n,,,,,\nS3") + ",,,,,\n\n",
     "line of spaces": CLEAN.replace("\nS3", "\n   \nS3"),
+    "units": CLEAN.replace("\nS1", "\n,years,,mg/l,10^9/l,\nS1"),
+    "comments among the rows": CLEAN.replace("\nS3", "\n# new batch\n#S9,1,male,2,3,case\nS3"),
+    "header as a comment": "# made today\n# " + CLEAN,
+    "footnotes": CLEAN + "\nSource: the ward's book\nCRP is in mg/l,,,,,\n",
     "totals": CLEAN + "Total,337,,18,32603,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": re.sub("(case|control)\n", "\\1,\n", CLEAN),
@@ -69,7 +73,10 @@ SAME = {
     "label's case": CLEAN.replace("diagnosis", " DIAGNOSIS "),
     "a class's case": CLEAN.replace("4800.5,case", "4800.5,Case"),
     "a level's period": CLEAN.replace("55,male", "55,male."),
-    **{f"missing as {word!r}": CLEAN.replace("?", word) for word in ("", "NA", "n/a", "NaN", ".")},
+    **{
+        f"missing as {word!r}": CLEAN.replace("?", word)
+        for word in ("", "NA", "n/a", "NaN", ".", "#DIV/0!", "[Not Available]", "Filtered")
+    },
 }
 
 
@@ -126,12 +133,12 @@ def test_compression(save, refused, suffix, module):
     [
         (CLEAN.replace("3.75", "about 4"), "line 5, column 'crp': 'about 4' is not a number"),
         (CLEAN.replace("3.75", "<0.1"), "line 5, column 'crp': '<0.1' is not a number"),
-        (CLEAN.replace("\nS4,70", "\n\nS4,#DIV/0!"), "line 6, column 'age': '#DIV/0!'"),
+        (CLEAN.replace("\nS4,70", "\n\nS4,n.d."), "line 6, column 'age': 'n.d.'.*missing option"),
         (CLEAN.replace("3.75", "-Inf"), "line 5, column 'crp': the value is infinite"),
         (CLEAN.replace("3.75", '"3,75"'), "line 5, column 'crp'.*decimal option"),
         (GERMAN.replace("3,75", "3.750"), "line 5, column 'crp'.*decimal option"),
         (re.sub(r"\.\d+,c", "%,c", CLEAN), "column 'cells': '5400%' is not a number"),
-        (CLEAN.replace("\nS1", "\n,years,,mg/l,per ul,\nS1"), "line 2, column 'age': 'years'"),
+        (CLEAN.replace("61,male,-0.25,5400.5", "old,male,low,few"), "line 2, column 'age'"),
         (CLEAN.replace("3.75", "3,75"), "line 5: expected 6 cells but found 7"),
         (CLEAN.replace("61,male", "61,5,male"), "line 2: expected 6 cells but found 7"),
         (CLEAN.replace("3.75,", ""), "line 5: expected 6 cells but found 5"),
@@ -157,6 +164,33 @@ def test_options_settle_doubts(save):
     path = save("7,3,5\n1,2,0\n4,4,1\n")
     assert read_table(path, -1).X.to_numpy().tolist() == [[7, 3], [1, 2], [4, 4]]
     assert read_table(path, -1, header=True).X.columns.tolist() == ["7", "3"]
+
+
+def test_thousands_marks_are_settled_by_another_column(save, refused):
+    for text in ('a,b,y\n"191,024",3.17,x\n950,2.5,z\n', "a;b;y\n191.024;3,17;x\n950;2,5;z\n"):
+        assert read_table(save(text), "y").X.to_numpy().tolist() == [[191024, 3.17], [950, 2.5]]
+    refused("decimal option", read_table, save('a,b,y\n"191,024",3,x\n950,2,z\n'), "y")
+
+
+def test_further_missing_values_never_apply_to_names(save):
+    path = save("id,a,b,y\n-999,-999.0,n.d.,p\nNA,2.5,3,-999\nc,-999,4,q\nd,1,5,q\ne,1,5,?\n")
+    table = read_table(path, "y", missing=[-999, "n.d."])
+    assert table.y.to_dict() == {"-999": "p", "c": "q", "d": "q"}
+    assert table.unlabelled.index.tolist() == ["NA", "e"]
+    np.testing.assert_array_equal(table.X, [[np.nan, np.nan], [np.nan, 4], [1, 5]])
+
+
+@pytest.mark.parametrize("corner", ["class", "", "0"])
+@pytest.mark.parametrize("classes", ["ab", "01"])
+@pytest.mark.parametrize("is_smooth", [False, True])
+def test_a_falling_axis_is_the_header(save, corner, classes, is_smooth):
+    spectra = np.random.default_rng(0).random((12, 100)).round(4)
+    spectra = spectra.cumsum(axis=1) / 100 if is_smooth else spectra
+    lines = [[corner, *np.linspace(9000, 4000, 100).round(2)]]
+    lines += [[classes[at % 2], *row] for at, row in enumerate(spectra)]
+    table = read_table(save("\n".join(",".join(map(str, line)) for line in lines)), 0)
+    np.testing.assert_array_equal(table.X, spectra)
+    assert table.X.columns[0] == "9000.0"
 
 
 def test_numbers_as_headings(save):

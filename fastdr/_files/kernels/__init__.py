@@ -1,1 +1,0 @@
-"""Serial compiled loops over clean arrays."""

@@ -1,0 +1,110 @@
+"""Rows that are not data: blank rows, totals, comments, and rows that describe the columns."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from fastdr._files.cells import is_comment, is_remark, spelling
+from fastdr._files.grid import Grid
+from fastdr._files.names import listing
+from fastdr._machine.memory import Array
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+_TYPES = {"continuous", "discrete", "string", "time", "numeric", "categorical", "c", "d", "s", "t"}
+# What Orange's third header row says of a column.
+_ROLES = {"class", "target", "meta", "ignore", "weight"}
+# At most this many rows describe the columns. They are compared with some rows further down.
+_MOST_DESCRIBING, _ROWS_COMPARED = 8, 60
+
+
+def trimmed(grid: Grid) -> Grid:
+    """Without the empty rows, footnotes, totals and empty margins that spreadsheets leave."""
+    if grid.sheet is not None or not len(grid):
+        return grid
+    # One number clears nearly every row without a look at the rest of it.
+    probe = next((at for at in range(1, len(grid.names)) if at not in grid.text), -1)
+    bare = np.flatnonzero(np.isnan(grid.numbers[:, probe]))
+    for at in sorted(grid.text.keys() - {0}):
+        bare = bare[[not grid.notation.word(cell) for cell in grid.text[at][bare]]]
+    bare = bare[np.isnan(grid.numbers[bare, 1:]).all(axis=1)]
+    firsts = np.array([spelling(cell) for cell in grid.cells(0, bare)], object)
+    remarks = bare[[len(grid.names) > 2 and is_remark([first]) for first in firsts]]
+    grid.note_comments(len(remarks))
+    grid = grid.without(np.union1d(bare[firsts == ""], remarks))
+    if not len(grid):
+        raise ValueError(f"{grid.source} has no rows of data.")
+    if len(grid) > 2 and _ends_in_totals(grid):
+        grid = grid.without([len(grid) - 1])
+        grid.notes.append("Left out the row of totals below the table.")
+
+    def is_margin(at: int) -> bool:
+        return not (grid.has_header and grid.names[at]) and grid.is_empty(at)
+
+    width = len(grid.names)
+    while width > 1 and is_margin(width - 1):
+        width -= 1
+    text = {at: cells for at, cells in grid.text.items() if at < width}
+    return replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
+
+
+def _ends_in_totals(grid: Grid) -> bool:
+    if not any(_TOTAL.fullmatch(str(cells[-1]).strip()) for cells in grid.text.values()):
+        return False
+    given = ~np.isnan(grid.numbers[-1])
+    sums = np.nansum(grid.numbers[:-1], axis=0)
+    return np.allclose(grid.numbers[-1, given], sums[given], rtol=1e-3, atol=0.5)
+
+
+def marked_rows(grid: Grid) -> list[int]:
+    """The rows that open with #, unless most do, in which case that is how rows are named."""
+    if 0 not in grid.text:
+        return []
+    codes, names = grid.distinct(0)
+    if "#" not in "".join(names):
+        return []
+    rows = np.flatnonzero(np.array([is_comment(name) for name in names])[codes])
+    return rows.tolist() if 2 * len(rows) <= len(grid) else []
+
+
+def only_samples(grid: Grid) -> Grid:
+    """A grid with samples in rows, without comments and rows of units or types under its header."""
+    if grid.lines is None or grid.samples_in:
+        return grid
+    grid.note_comments(len(comments := marked_rows(grid)))
+    grid = grid.without(comments)
+    n_rows = 0
+    while grid.has_header and n_rows < min(_MOST_DESCRIBING, len(grid) - 1):
+        words = {at: grid.notation.word(cells[n_rows]) for at, cells in grid.text.items()}
+        words = {at: word for at, word in words.items() if word}
+        if not _describes_columns(grid, n_rows, words):
+            break
+        if set(words.values()) <= _ROLES:
+            classes = [at for at, word in words.items() if word in ("class", "target")]
+            grid.label = classes[0] if len(classes) == 1 else None
+            grid.aside |= {at: f"marked {word} in the file" for at, word in words.items()}
+        grid.notes.append(
+            f"Skipped line {grid.lines[n_rows]} of {grid.source}, which describes the columns: "
+            f"{listing(list(words.values()), 3)}."
+        )
+        n_rows += 1
+    return grid.without(range(n_rows))
+
+
+def _describes_columns(grid: Grid, row: int, words: dict[int, str]) -> bool:
+    """Whether a row has words where others have numbers, and nothing in common with them."""
+    below = slice(max(row + 1, min(len(grid) // 2, _MOST_DESCRIBING)), _ROWS_COMPARED)
+    is_numeric: Array = 2 * np.isfinite(grid.numbers[below]).sum(axis=0) > len(grid.numbers[below])
+    n_numbers = np.isfinite(grid.numbers[row]).sum()
+    n_words = sum(is_numeric[at] and not grid.is_number(word) for at, word in words.items())
+    is_typed = not n_numbers and bool(words) and set(words.values()) <= _TYPES | _ROLES
+    if not (is_typed or n_words > n_numbers) or np.isfinite(grid.numbers[row, 0]):
+        return False
+    # A sample has a name like the others', or shares a level with them.
+    return not any(
+        _DIGITS.sub("0", word) == _DIGITS.sub("0", spelling(cell))
+        for at, word in words.items()
+        if not is_numeric[at]
+        for cell in grid.text[at][below]
+    )
