@@ -19,14 +19,17 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr._factors.functions import kmo as kmo
     from fastdr._factors.functions import varimax as varimax
     from fastdr._files.table import read_table as read_table
-    from fastdr._gain.estimators import InfoGainSelector as InfoGainSelector
-    from fastdr._gain.estimators import MDLDiscretizer as MDLDiscretizer
+    from fastdr._gain.estimators.mutual_info import mutual_info_classif as mutual_info_classif
+    from fastdr._gain.estimators.mutual_info import mutual_info_regression as mutual_info_regression
+    from fastdr._gain.estimators.selection import InfoGainSelector as InfoGainSelector
+    from fastdr._gain.estimators.selection import MDLDiscretizer as MDLDiscretizer
     from fastdr._gain.functions import info_gain as info_gain
     from fastdr._machine.threads import thread_limit as thread_limit
     from fastdr._neighbors.estimators.drop_ins import KNeighborsClassifier as KNeighborsClassifier
     from fastdr._neighbors.estimators.drop_ins import KNeighborsRegressor as KNeighborsRegressor
     from fastdr._neighbors.estimators.drop_ins import KNeighborsTransformer as KNeighborsTransformer
     from fastdr._neighbors.estimators.drop_ins import NearestNeighbors as NearestNeighbors
+    from fastdr._neighbors.estimators.imputer import KNNImputer as KNNImputer
     from fastdr._neighbors.functions import knn as knn
     from fastdr._neighbors.functions import pairwise_distances as pairwise_distances
     from fastdr._pca.estimators import PCA as PCA
@@ -59,13 +62,16 @@ _HOMES = {
     "KNeighborsClassifier": "_neighbors.estimators.drop_ins",
     "KNeighborsRegressor": "_neighbors.estimators.drop_ins",
     "KNeighborsTransformer": "_neighbors.estimators.drop_ins",
+    "KNNImputer": "_neighbors.estimators.imputer",
+    "mutual_info_classif": "_gain.estimators.mutual_info",
+    "mutual_info_regression": "_gain.estimators.mutual_info",
     "accelerate": "_sklearn.accelerate",
     "install": "_sklearn.install",
     "uninstall": "_sklearn.install",
     "AchlioptasProjection": "_projection.estimators.achlioptas",
     "SIMPLS": "_pls.estimators.simpls",
-    "InfoGainSelector": "_gain.estimators",
-    "MDLDiscretizer": "_gain.estimators",
+    "InfoGainSelector": "_gain.estimators.selection",
+    "MDLDiscretizer": "_gain.estimators.selection",
     "CorrelationPCA": "_factors.estimators.correlation_pca",
     "ClassConditionalProjection": "_factors.estimators.class_conditional",
     "SimpleComponents": "_factors.estimators.simple_components",

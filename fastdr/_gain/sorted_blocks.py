@@ -21,6 +21,8 @@ from fastdr._gain.tuning import (
     NETWORK_SORT_ROWS,
     RADIX_SHORT_RUN,
 )
+from fastdr._input.validation import check_integers
+from fastdr._input.values import is_sparse
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import thread_count
 
@@ -54,6 +56,8 @@ class Buffers:
 
 # One step of a thread's work. It yields blocks with their columns' positions in the table.
 Loader = Callable[[Buffers], Iterable[tuple[Array, Block]]]
+# The same before sorting. It yields columns as rows of float64, with the position of the first.
+ColumnLoader = Callable[[Buffers], Iterable[tuple[int, Array]]]
 
 
 def is_integer_matrix(X: Any) -> bool:
@@ -72,27 +76,38 @@ def tally_slots(n_rows: int, n_classes: int) -> int:
     return max(min(2 * n_rows, GAIN_MOST_TALLY_SLOTS), n_classes)
 
 
-def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
+def column_loaders(X: Any) -> list[ColumnLoader]:
+    """For a dense table, or a sparse one whose columns are wanted with their zeros."""
     n_rows, n_columns = X.shape
     per_block = per_slab = max(1, GAIN_BLOCK_VALUES // n_rows)
-    if abs(X.strides[0]) > X.itemsize:
+    if is_sparse(X):
+        X = X.tocsc()
+    elif abs(X.strides[0]) > X.itemsize:
         room = min(GAIN_SLAB_BYTES, (GAIN_SLAB_BYTES + X.nbytes // 8) // thread_count())
         per_slab = max(per_block, min(GAIN_SLAB_COLUMNS, room // (8 * n_rows)))
     per_slab = _even_width(X, n_columns / per_slab)
 
-    def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
+    def load(start: int, buffers: Buffers) -> Iterator[tuple[int, Array]]:
         slab = _transposed(X, start, min(per_slab, n_columns - start), buffers)
         for first in range(0, len(slab), per_block):
-            columns = slab[first : first + per_block]
-            where = np.arange(start + first, start + first + len(columns))
-            yield where, sorted_block(columns, rows, n_classes, buffers)
+            yield start + first, slab[first : first + per_block]
 
     return [partial(load, start) for start in range(0, n_columns, per_slab)]
+
+
+def dense_loaders(X: Array, rows: Array, n_classes: int) -> list[Loader]:
+    def load(load_columns: ColumnLoader, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
+        for first, columns in load_columns(buffers):
+            where = np.arange(first, first + len(columns))
+            yield where, sorted_block(columns, rows, n_classes, buffers)
+
+    return [partial(load, load_columns) for load_columns in column_loaders(X)]
 
 
 def sparse_loaders(X: Any, codes: Array, class_sizes: Array) -> list[Loader]:
     """For CSR or CSC without duplicates. Columns of like length share a block, to save padding."""
     n_slabs = min(GAIN_MOST_SPARSE_SLABS, 1 + X.data.nbytes // GAIN_SLAB_BYTES)
+    check_integers(X, None)
     per_slab, n_classes = _even_width(X, n_slabs), len(class_sizes)
 
     def load(start: int, buffers: Buffers) -> Iterator[tuple[Array, Block]]:
@@ -114,9 +129,11 @@ def _even_width(X: Any, n_slabs: float) -> int:
     return math.ceil(X.shape[1] / (n_threads * math.ceil(n_slabs / n_threads)))
 
 
-def _transposed(X: Array, first: int, count: int, buffers: Buffers) -> Array:
+def _transposed(X: Any, first: int, count: int, buffers: Buffers) -> Array:
     """That many columns from `first` on, as contiguous rows of float64."""
     part = X[:, first : first + count].T
+    if is_sparse(part):
+        return part.astype(np.float64).toarray(order="C")
     if X.dtype == np.float64 and part.flags.c_contiguous:
         return part
     if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and count >= TILE:
@@ -127,6 +144,7 @@ def _transposed(X: Array, first: int, count: int, buffers: Buffers) -> Array:
     step = max(GAIN_SLAB_STEP_ROWS, GAIN_SLAB_COLUMNS * GAIN_SLAB_STEP_ROWS // count)
     for start in range(0, len(X), step):
         columns[:, start : start + step] = part[:, start : start + step]
+    check_integers(part.T, columns.T)
     return columns
 
 

@@ -34,3 +34,10 @@ CUT_ENTRIES_PER_CALL = 1 << 24
 # A leaf of the tree has at least this many entries, and this many for each class, so that scanning
 # it costs about as much as bounding a node.
 CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS = 24, 4
+
+# One thread's time for a value of mutual information. Measured on Zen 5: 15 to 100 ns.
+MUTUAL_INFO_SECONDS_PER_VALUE = 4e-8
+# The binary searches that run side by side, to hide each other's waits for memory. A rough guess.
+MUTUAL_INFO_SEARCH_LANES = 16
+# The points in a leaf of the k-d tree. They lie across the lanes, so this is a power of two.
+MUTUAL_INFO_LEAF_POINTS = 16

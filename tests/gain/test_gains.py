@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
@@ -179,3 +180,23 @@ def test_one_column_of_entries_scores_as_in_a_block(plain):
     for x, expected in zip(X.T, fastdr.info_gain(X, y), strict=True):
         entries["value"], entries["label"], entries["weight"] = np.sort(x), y[x.argsort()], 1
         assert score(entries, 60, np.bincount(y).astype(np.uint32), xlogx, scratch) == expected
+
+
+@pytest.mark.parametrize("extreme", [1e300, -1.7e308])
+@pytest.mark.parametrize("n_rows", [50, 700])
+def test_one_extreme_value_counts_as_any_other_outlier(n_rows, extreme, plain):
+    X, y = plain.table(0, n_rows, 2)
+    X = X[:, :8]
+    outlier, huge = (np.vstack([X[1:], np.full(8, value)]) for value in (extreme / 1e290, extreme))
+    assert_array_equal(
+        fastdr.info_gain(huge, np.roll(y, -1)), fastdr.info_gain(outlier, np.roll(y, -1))
+    )
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize(
+    "call", [fastdr.info_gain, fastdr.InfoGainSelector(1).fit, fastdr.MDLDiscretizer().fit]
+)
+def test_integers_that_floats_would_merge_are_refused(call, form):
+    with pytest.raises(ValueError, match="cannot hold exactly"):
+        call(form(2**60 + np.arange(4)[:, None]), [0, 0, 1, 1])

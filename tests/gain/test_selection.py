@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -97,3 +98,54 @@ def test_wrong_widths_and_altered_attributes_are_refused(estimator, attribute):
     setattr(estimator, attribute, getattr(estimator, attribute)[:3])
     with pytest.raises(ValueError, match="changed after fit"):
         estimator.transform(np.eye(4))
+
+
+def marked_frame(seed=0):
+    """Rows sorted by class, a strong marker and noise."""
+    rng, y = np.random.default_rng(seed), np.arange(80) // 40
+    return pd.DataFrame({"noise": rng.normal(size=80), "marker": rng.normal(size=80) + 2 * y}), y
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("tube", [f"S{row}" for row in range(80)]),
+        ("tube", pd.Categorical([f"S{row}" for row in range(80)])),
+        ("patient", [f"P{row // 4}" for row in range(80)]),
+        ("No", np.arange(1, 81)),
+        ("x", np.arange(1001.0, 1081)),
+        ("id", 7 * np.arange(80) ** 2),
+    ],
+)
+def test_identifiers_are_never_selected(name, values, position):
+    frame, y = marked_frame(position)
+    frame.insert(position, name, values)
+    assert fastdr.info_gain(frame, y)[position] == pytest.approx(1)
+    for rows in (np.arange(80), np.random.default_rng(position).permutation(80)):
+        selector = fastdr.InfoGainSelector(1).fit(frame.iloc[rows], y[rows])
+        assert selector.get_feature_names_out().tolist() == ["marker"]
+        assert list(selector.identifiers_) == [position] == [selector.ranking_[-1]]
+    with pytest.warns(UserWarning, match="2 columns besides its identifiers"):
+        assert fastdr.InfoGainSelector(3).fit_transform(frame, y).shape == (80, 2)
+    for keep in ([name], True):
+        assert fastdr.InfoGainSelector(1, keep=keep).fit(frame, y).get_support()[position]
+
+
+def test_identifiers_in_an_array_are_never_selected():
+    frame, y = marked_frame()
+    numbered = np.column_stack([frame, np.arange(80)])
+    assert fastdr.InfoGainSelector(1).fit(numbered, y).ranking_.tolist() == [1, 0, 2]
+    named = frame.assign(tube=[f"S{row}" for row in range(80)]).to_numpy()
+    assert fastdr.InfoGainSelector(1, categorical=[2]).fit(named, y).ranking_.tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+@pytest.mark.parametrize("kind", [fastdr.InfoGainSelector, fastdr.MDLDiscretizer])
+def test_masked_values_come_out_as_missing(kind, dtype, plain):
+    X, y = plain.table(0, 90, 2)
+    X = np.tile(X[:, 6:8].round(), 5)
+    masked = np.ma.masked_equal(np.nan_to_num(X, nan=-9999).astype(dtype), -9999)
+    assert_array_equal(kind().fit_transform(masked, y), kind().fit_transform(X, y))
+    levels = fastdr.info_gain(masked, y, categorical=[1])
+    assert_array_equal(levels, fastdr.info_gain(X, y, categorical=[1]))

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fastdr._gain.scores import Scores, bin_numbers, column_scores, ranking
 from fastdr._gain.sorted_blocks import is_integer_matrix
 from fastdr._input.categories import Levels, find_categories, numbered
-from fastdr._input.validation import FLOATS, check_count, class_codes
+from fastdr._input.identifiers import find_identifiers
+from fastdr._input.validation import FLOATS, check_count, class_codes, unmasked
 from fastdr._input.values import check_finite
 from fastdr._machine.memory import Array
 from fastdr._sklearn.base import Estimator
@@ -47,6 +48,7 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
 
     Gains that are equal to 12 decimals, as thousands of zeros often are, are ordered by the
     F statistic and only then by position, so that the order of a file does not pick the genes.
+    Identifiers and serial numbers are never kept, however much they seem to tell.
 
     Parameters
     ----------
@@ -54,13 +56,17 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
         How many columns to keep.
     categorical : sequence of positions, names or flags, optional
         As for `info_gain`.
+    keep : sequence of positions, names or flags, or True, optional
+        Columns that count as features even if they look like identifiers. True means all.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features,)
         Each column's gain in bits.
     ranking_ : ndarray of shape (n_features,)
-        The positions of all columns, best first.
+        The positions of all columns, best first. Identifiers come last.
+    identifiers_ : dict
+        Why each identifier was left out, by the column's position.
     is_categorical_ : ndarray of shape (n_features,)
         Which columns were taken as categorical.
 
@@ -75,20 +81,32 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
     array([False,  True,  True])
     """
 
-    def __init__(self, n_components: int = 10, *, categorical: Any = None) -> None:
+    def __init__(
+        self, n_components: int = 10, *, categorical: Any = None, keep: Any = None
+    ) -> None:
         self.n_components = n_components
         self.categorical = categorical
+        self.keep = keep
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Format 1 may lack these. Such a selector took no column for an identifier.
+        added: dict[str, Any] = {"identifiers_": {}} if "ranking_" in state else {}
+        super().__setstate__({"keep": None} | added | state)
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score and rank the columns of X by the class labels y."""
         wanted = check_count(self.n_components, "n_components")
         scores, _ = self._score(X, y, with_separations=True)
+        found = {} if self.keep is True else find_identifiers(X, self.keep)
+        self.identifiers_ = {j: identifier.reason for j, identifier in found.items()}
         self.scores_, self.ranking_ = scores.gains, ranking(scores)
-        if wanted > self.n_features_in_:
-            warnings.warn(
-                f"n_components={wanted}, but X has {self.n_features_in_} columns: all are kept.",
-                stacklevel=2,
-            )
+        if found:
+            last = np.isin(self.ranking_, list(found))
+            self.ranking_ = self.ranking_[last.argsort(kind="stable")]
+        if wanted > (n_features := self.n_features_in_ - len(found)):
+            columns = "columns besides its identifiers" if found else "columns"
+            message = f"n_components={wanted}, but X has {n_features} {columns}: all are kept."
+            warnings.warn(message, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -100,13 +118,14 @@ class InfoGainSelector(SelectorMixin, _ColumnScorer):
             part = X.iloc[:, kept]
             if set(part.dtypes) in [{dtype} for dtype in FLOATS]:
                 return part.to_numpy(copy=True)
-        return super().transform(X)
+        return super().transform(unmasked(X))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "ranking_")
         best_first = self._fitted_array("ranking_", self.n_features_in_)
         mask = np.zeros(self.n_features_in_, bool)
         mask[best_first[: check_count(self.n_components, "n_components")]] = True
+        mask[list(self.identifiers_)] = False
         return mask
 
 
