@@ -77,7 +77,7 @@ def check_integers(X: Any, floats: Any, name: str = "X") -> None:
         return
     for j in np.flatnonzero((abs(floats) >= _EXACT_INTEGERS).any(axis=0)).tolist():
         column = _column(X, j, floats.ndim)
-        for value in () if getattr(getattr(column, "dtype", 0), "kind", 0) == "f" else column:
+        for value in () if str(getattr(column, "dtype", "")).lower() == "float64" else column:
             if isinstance(value, Integral) and int(value) != float(value):
                 raise ValueError(
                     f"{name} holds the integer {value}, which floating-point numbers cannot hold "
@@ -89,7 +89,7 @@ def _column(X: Any, j: int, ndim: int) -> Any:
     if ndim == 1:
         return X
     if isinstance(X, (list, tuple)):
-        return [getattr(row, "iloc", row)[j] for row in X]
+        return [row.iloc[j] if hasattr(row, "iloc") else row[j] for row in X]
     if hasattr(X, "iloc"):
         return X.iloc[:, j]
     return X.to_series(j) if hasattr(X, "to_series") else np.asarray(X)[:, j]  # polars

@@ -1,5 +1,6 @@
 """Means and spreads of the columns of a dense or sparse float matrix, always in float64."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,4 +58,6 @@ def reciprocals(deviations: Array) -> Array:
 def unit_scale(magnitudes: Any, dtype: Any = np.float64) -> Any:
     """Powers of two, so exact as factors, that bring magnitudes as near to 1 as `dtype` can."""
     limit = np.finfo(dtype).maxexp - 2
+    if isinstance(magnitudes, float):  # NumPy's functions are slow on a single number.
+        return 2.0 ** -min(max(math.frexp(magnitudes)[1], -limit), limit)
     return np.ldexp(1.0, -np.minimum(np.maximum(np.frexp(magnitudes)[1], -limit), limit))

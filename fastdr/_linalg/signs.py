@@ -7,6 +7,4 @@ from fastdr._machine.memory import Array
 
 def leading_signs(rows: Array) -> Array:
     """1 or -1 for each row: the factor that makes its first entry of largest magnitude positive."""
-    each, high, low = np.arange(len(rows)), rows.argmax(axis=1), rows.argmin(axis=1)
-    balance = rows[each, high] + rows[each, low]
-    return np.copysign(1, np.where(balance, balance, rows[each, np.minimum(high, low)]))
+    return np.copysign(1, rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])

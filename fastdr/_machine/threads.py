@@ -99,7 +99,7 @@ def _fitting(scratch_bytes: float, data_bytes: float) -> float:
 
 def map_tasks(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each item, in order, computed on the pool."""
-    return _run(function, items, thread_count())
+    return _run(function, items, thread_count() if len(items) > 1 else 1)
 
 
 def spread(
@@ -193,7 +193,8 @@ class _Job:
             copy_context().run(self._work)
             # Taking a ticket waits for a helper that has begun, and turns away one that has not.
             for ticket in tickets:
-                ticket.acquire()
+                while not ticket.acquire(timeout=BLOCK_SECONDS):
+                    pass  # On Windows, Ctrl-C cannot interrupt the wait itself.
         except BaseException as interrupt:
             self.error = interrupt
         if self.error is not None:

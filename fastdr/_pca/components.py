@@ -98,7 +98,7 @@ def _solved(
     large = isinstance(X, np.ndarray) and X.size * min(X.shape) > SINGLE_PRECISION_WORK
     dtype = kept if large else np.float64
     # Bringing the data near 1 keeps every square in range.
-    unit = float(unit_scale(largest_magnitude(spreads), dtype))
+    unit = unit_scale(largest_magnitude(spreads), dtype)
     Z = moments.centred(X, weights * unit, dtype)
     with blas_threads(1):
         spectrum = Spectrum(Z, wanted, X.shape[0] * float(np.square(spreads * unit).sum()))

@@ -31,6 +31,7 @@ from fastdr._pca.tuning import (
     SQUARE_BASES,
     SQUARE_BYTES_PER_SECOND,
     STEP_VECTORS,
+    TINY_SVD_WORK,
 )
 
 # These three go by bytes per number. A value this far below the source of its rounding errors
@@ -75,6 +76,9 @@ class Spectrum:
             self.lines.times_square, seconds, TOLERANCE[precision], REACH[precision], width
         )
 
+        if Z.dense and max(Z.shape) * self.size * (self.size + 20) <= TINY_SVD_WORK:
+            self._use_svd()
+            return
         # Iterate on the data if that is likely to end before a square could be formed.
         steps = self._steps_before_squaring()
         while steps and self._missing() and (found := self._iterated(self.data, steps)):
@@ -121,6 +125,12 @@ class Spectrum:
 
     def _steps_of_direct_solution(self, operator: Operator) -> int:
         return math.ceil(EIGH_SECONDS * self.size**3 / operator.seconds)
+
+    def _use_svd(self) -> None:
+        lines = self.Z.toarray().astype(float)
+        _, singular, vectors = np.linalg.svd(lines if self.tall else lines.T, full_matrices=False)
+        values, count = singular**2, self._missing()
+        self.rest = values[self._keep(Round(values[:count], vectors[:count], 0)) :].sum()
 
     def _use_square(self) -> None:
         square, far = self.lines.square(), FAR_REACH[self.Z.X.dtype.itemsize]

@@ -12,7 +12,7 @@ import fastdr
 pytestmark = pytest.mark.filterwarnings("ignore:overflow")  # The variance of 1e300.
 
 SEEDS = st.integers(0, 1000)
-SHAPES = st.sampled_from([(60, 8), (900, 40), (30, 70), (40, 900)])
+SHAPES = st.sampled_from([(60, 8), (12, 40), (900, 40), (30, 70), (40, 900)])
 ORDERS = st.sampled_from("CF")
 # Each with what it finds, which no shift of a column may change.
 METHODS = {
@@ -78,7 +78,8 @@ def test_pca_beside_fill_values(seed, shape, fills, single):
     expected = np.linalg.svd(rest, compute_uv=False)[:3]
     digits = 1e-8 if X.dtype == float else 2e-4
     assert_allclose(pca.singular_values_[m:], expected, rtol=digits)
-    assert_allclose(pca.singular_values_[0], abs(np.array(fills)).max(), rtol=0.04)
+    giants = X[:, :m] - X[:, :m].mean(axis=0, dtype=float)
+    assert_allclose(pca.singular_values_[0], np.linalg.norm(giants, 2), rtol=digits)
     assert_allclose(pca.components_ @ pca.components_.T, np.eye(m + 3), atol=digits)
     assert_allclose(scores[m:, m:], rest @ pca.components_[m:, m:].T, atol=100 * digits)
     assert_allclose(pca.transform(X)[:, m:], scores[:, m:], atol=1e4 * digits**1.5 + 100 * digits)

@@ -9,6 +9,11 @@ from fastdr._pca import spectrum
 from fastdr._pca.components import principal_components
 
 
+@pytest.fixture(autouse=True)
+def no_shortcut_for_tiny_data(monkeypatch):
+    monkeypatch.setattr(spectrum, "TINY_SVD_WORK", 0)
+
+
 def with_spectrum(shape, singular):
     """Centred data whose leading singular values are those given, and whose others are 0."""
     rng = np.random.default_rng(0)
