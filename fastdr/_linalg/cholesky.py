@@ -43,14 +43,15 @@ class RowSpan:
     """The rows of a centred matrix Z, on orthonormal axes that span them. All distances are kept.
 
     `factor` holds the coordinates of the rows `order`, and is lower triangular. A direction with
-    under `least_share` of the longest row's sum of squares is left out; `complete` says that none
-    was. The caller limits BLAS's threads.
+    under `least_share` of the longest row's sum of squares, or DEPENDENT of the median row's, is
+    left out; `complete` says that none was. The caller limits BLAS's threads.
     """
 
-    def __init__(self, Z: Centred, least_share: float = DEPENDENT) -> None:
-        gram = Z.gram()
-        self.Z = Z
-        self.factor, self.order = _pivoted(gram, least_share * gram.diagonal().max())
+    def __init__(self, Z: Centred, least_share: float = 1e-14) -> None:
+        self.Z, gram = Z, Z.gram()
+        squares = np.sort(gram.diagonal())
+        least = max(least_share * squares[-1], DEPENDENT * squares[len(gram) // 2])
+        self.factor, self.order = _pivoted(gram, least)
         # Centring makes the last row depend on the others.
         self.factor = self.factor[:, : len(gram) - 1]
         self.complete = self.factor.shape[1] == len(gram) - 1

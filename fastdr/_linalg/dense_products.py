@@ -132,18 +132,18 @@ class DenseLines:
             return out
 
         def add(total: Array, start: int, stop: int) -> None:
-            total += fill(np.empty(room, self.dtype), 0, self.size, start, stop)[:cells]
+            total += fill(np.empty(room, self.dtype), 0, self.size, start, stop)[:n_entries]
 
-        cells, room = self.size * count, _rounded_up(self.size, self.width) * count
+        n_entries, room = self.size * count, _rounded_up(self.size, self.width) * count
         seconds = self.seconds(count)
         if 4 * self.size >= self.depth or thread_count(seconds) == 1:
             out = np.empty(room, self.dtype)
             spread(lambda *span: fill(out, *span, 0, self.depth), self.size, seconds, self.width)
         else:
             sizes = {"scratch_bytes": 16 * room, "data_bytes": self.n_bytes}
-            parts = accumulate(add, lambda: np.zeros(cells), self.depth, seconds, 1, **sizes)
+            parts = accumulate(add, lambda: np.zeros(n_entries), self.depth, seconds, 1, **sizes)
             out = reduce(np.add, parts)
-        shaped = out[:cells].reshape((self.size, count), order="F" if by_column else "C")
+        shaped = out[:n_entries].reshape((self.size, count), order="F" if by_column else "C")
         return shaped.astype(self.dtype, copy=False)
 
     def moments(self) -> Array:

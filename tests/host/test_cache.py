@@ -57,3 +57,18 @@ def test_read_only_install_without_a_home(package, run, tmp_path):
     nowhere = {"HOME": blocked, "XDG_CACHE_HOME": None, "LOCALAPPDATA": blocked}
     assert run(SCRIPT, NUMBA_CACHE_DIR=None, **nowhere)[0] == "5.0"
     assert not list(tmp_path.rglob("*.kernel"))
+
+
+def test_a_numba_without_the_private_names_costs_only_a_recompile(run, tmp_path):
+    script = """
+        from numba.core import compiler, compiler_lock
+
+        del compiler.CompileResult._rebuild, compiler.CompileResult._reduce
+        del compiler_lock.global_compiler_lock
+        import numpy as np
+        from fastdr._linalg.blocks import largest_magnitude
+
+        print(largest_magnitude(np.array([3.0, -5.0])))
+    """
+    assert run(script, NUMBA_CACHE_DIR=tmp_path / "cache") == ["5.0"]
+    assert not list(tmp_path.rglob("*.kernel"))

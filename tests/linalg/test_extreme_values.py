@@ -141,3 +141,9 @@ def test_masked_values_and_rounded_integers_are_refused(name):
             model.transform(table)
         with pytest.raises(ValueError, match=cause):
             TRANSFORMERS[name]().fit(table, y)
+
+
+def test_one_far_sample_leaves_wide_data_its_other_dimensions():
+    X, y = noise((30, 70))
+    X[0] *= 1e6
+    assert fastdr.CorrelationPCA(20, rank_by="class").fit(X, y).n_components_ == 20
