@@ -10,7 +10,7 @@ from benchmarks.harness import Contest, Row
 from benchmarks.problems import Problem, real_set
 
 TARGET = 12
-# scikit-learn searches for neighbours in each column: about 1 ms a column and 3 µs a cell.
+# scikit-learn searches for neighbours in each column: about 1 ms a column and 3 µs a value.
 MOST_SKLEARN_SECONDS = 1.5
 
 
@@ -62,6 +62,7 @@ TALL = {"n_rows": 20_000, "n_features": 200, "n_classes": 5}
 ROWS = [
     row("100 x 20,000, 2 classes", **WIDE),
     row("20,000 x 200, 5 classes", **TALL),
+    row("27,000 x 140, 3 classes", n_rows=27_000, n_features=140, n_classes=3),
     row("100 x 20,000 counts, 2 classes", **WIDE, kind="counts"),
     row("20,000 x 200 counts, 5 classes", **TALL, kind="counts"),
     *(real_row(name) for name in ("prostate", "lymphoma") if real_set(name)),

@@ -9,10 +9,12 @@ from scipy.special import digamma
 
 from fastdr._gain.kernels.column_order import ENTRY
 from fastdr._gain.kernels.mutual_information import kraskov_estimates, ross_estimates
+from fastdr._gain.noise import add_noise
 from fastdr._gain.scores import column_scores
 from fastdr._gain.sorted_blocks import Buffers, column_loaders, labelled_rows, sorted_block
 from fastdr._gain.tuning import (
     MUTUAL_INFO_LEAF_POINTS,
+    MUTUAL_INFO_SEARCH_LANES,
     MUTUAL_INFO_SECONDS_PER_VALUE,
 )
 from fastdr._machine.memory import Array, aligned_empty
@@ -35,18 +37,6 @@ def with_values(X: Any, y: Array, noise: Array | None, k: int) -> Array:
     order, ranks = y.argsort(), np.empty(len(y), np.intp)
     ranks[order] = np.arange(len(y))
     return _each_block(X, ranks, noise, (_ross if noise is None else _kraskov)(len(y), y[order], k))
-
-
-def add_noise(scaled: Array, noise: Array) -> None:
-    """Add to each row a trace of the noise, to part equal values.
-
-    Those then differ in their last few digits only, so this and the scaling before it must round
-    just as they do in scikit-learn.
-    """
-    sizes = 1e-10 * np.maximum(1, abs(scaled).mean(axis=-1, keepdims=True))
-    if not np.isfinite(sizes).all():
-        raise ValueError("Some values are too large to scale: their squares overflow.")
-    scaled += np.multiply(sizes, noise, order="C")
 
 
 def _scaled(columns: Array) -> Array:
@@ -83,9 +73,9 @@ def _ross(n_rows: int, target: Array, k: int) -> _Estimator:
         scratch = (
             buffers.empty("entries", ENTRY, n_rows),
             *buffers.empty("integers", np.uint32, 3, n_rows),
-            buffers.empty("floats", np.float64, n_rows),
+            buffers.empty("floats", np.float64, n_rows + 2 * k + MUTUAL_INFO_SEARCH_LANES),
             *buffers.empty("axes", np.float64, 2, n_rows + 2),
-            np.empty(2 * k + 1),
+            np.empty(2 * k + MUTUAL_INFO_SEARCH_LANES),
             np.empty(2 * k + 1, np.int64),
         )
         ross_estimates(block, target, is_single, k, table, scratch, estimates)

@@ -41,3 +41,7 @@ MUTUAL_INFO_SECONDS_PER_VALUE = 4e-8
 MUTUAL_INFO_SEARCH_LANES = 16
 # The points in a leaf of the k-d tree. They lie across the lanes, so this is a power of two.
 MUTUAL_INFO_LEAF_POINTS = 16
+# Pairs of uniform numbers drawn at once: 64 kB, which stay in the level 2 cache until used.
+NOISE_PAIRS_PER_DRAW = 4096
+# A logarithm, a division and a square root. A rough guess.
+NOISE_SECONDS_PER_PAIR = 6e-9

@@ -8,17 +8,21 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import feature_selection
+from threadpoolctl import ThreadpoolController
 
 import fastdr
 from fastdr._gain import sorted_blocks
+from fastdr._gain.noise import standard_normal
 
 CLASSIF, REGRESSION = NAMES = "mutual_info_classif", "mutual_info_regression"
+LIBRARIES = ThreadpoolController()
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes", "ignore:Clustering")
 
 
 def agree(name, X, y, **options):
     ours = getattr(fastdr, name)(X, y, random_state=0, **options)
-    theirs = getattr(feature_selection, name)(X, y, random_state=0, **options)
+    with LIBRARIES.limit(limits=1):  # Waking OpenMP for each small class is slow on a busy machine.
+        theirs = getattr(feature_selection, name)(X, y, random_state=0, **options)
     assert_allclose(ours, theirs, rtol=0, atol=1e-12)
     return ours
 
@@ -138,3 +142,14 @@ def test_works_as_a_score_function(dataset):
 def test_bad_input_is_named(name, X, y, options, message):
     with pytest.raises(ValueError, match=message):
         getattr(fastdr, name)(X, y, **options)
+
+
+@pytest.mark.parametrize("n_drawn_before", [0, 1])
+@pytest.mark.parametrize("size", [0, 8191, 8192, 8193, 50_000])
+def test_the_noise_is_numpys(size, n_drawn_before):
+    ours, numpys = np.random.RandomState(size), np.random.RandomState(size)
+    ours.standard_normal(n_drawn_before)
+    expected = numpys.standard_normal(n_drawn_before + size + 3)[n_drawn_before:]
+    # Where C compilers fuse x * x + y * y, the last digits differ.
+    assert_allclose(standard_normal(ours, size), expected[:size], rtol=1e-9)
+    assert_array_equal(ours.standard_normal(3), expected[size:])

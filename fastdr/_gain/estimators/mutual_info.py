@@ -7,7 +7,8 @@ from sklearn.preprocessing import scale
 from sklearn.utils import check_array, check_random_state, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
-from fastdr._gain.mutual_information import add_noise, with_classes, with_values
+from fastdr._gain.mutual_information import with_classes, with_values
+from fastdr._gain.noise import add_noise, standard_normal
 from fastdr._input.validation import FLOATS, as_matrix, check_count, label_codes, unmasked
 from fastdr._input.values import is_sparse
 from fastdr._linalg.sparse_products import checked_sparse
@@ -133,12 +134,12 @@ def estimate_mi(
         raise ValueError("Sparse matrix `X` can't have continuous features.")
 
     # The draws are scikit-learn's, in its order.
-    noise = random.standard_normal((n_rows, n_continuous))
+    noise = standard_normal(random, n_rows * n_continuous).reshape(n_rows, n_continuous)
     if discrete_target:
         estimate, target = with_classes, label_codes(y, n_rows)[1]
     else:
         estimate, target = with_values, scale(y, with_mean=False)
-        add_noise(target, random.standard_normal(n_rows))
+        add_noise(target, standard_normal(random, n_rows))
     estimates = np.empty(n_columns)
     for chosen, own_noise in ((~discrete, noise), (discrete, None)):
         if chosen.any():

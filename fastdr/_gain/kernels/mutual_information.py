@@ -58,7 +58,7 @@ def ross_estimates(
 def _ross(
     entries: Array, is_single: bool, k: int, digamma: Array, scratch: tuple[Array, ...]
 ) -> float:
-    _, sizes, ends, places, members, axis, radii, squares, spare = scratch
+    _, sizes, ends, places, members, axis, radii, distances, spare = scratch
     n_classes = 0
     for i in range(len(entries)):
         n_classes = max(n_classes, entries[i].label + 1)
@@ -73,7 +73,9 @@ def _ross(
     for i in range(len(entries)):
         label, value = entries[i].label, entries[i].value
         if sizes[label] > 1:
-            axis[np.uint64(place)], members[ends[label]], places[ends[label]] = value, value, place
+            # The classes lie one after another in `members`, with a margin of k at either end.
+            axis[np.uint64(place)] = members[np.uint64(k + ends[label])] = value
+            places[ends[label]] = place
             ends[label], place = ends[label] + 1, place + 1
 
     total = 0.0
@@ -82,26 +84,34 @@ def _ross(
         if size < 2:
             continue
         start, own_k = ends[label] - size, min(k, size - 1)
-        own = members[start : start + size]
-        for i in range(size):
-            if own_k < size // 2:
-                radius = _kth_distance(own, i, own_k)
-            else:
-                radius = _rounded_kth_distance(own, i, own_k, is_single, squares[:size], spare)
-            radii[places[start + i]] = radius
+        own, own_places = members[k + start : k + start + size], places[start : start + size]
+        if own_k < size // 2:
+            for first in range(0, size, LANES):
+                found = _kth_distances(members, k + start + first, k + start, k + start + size, k)
+                vec.store(distances, 0, found)
+                for lane in range(min(LANES, size - first)):
+                    radii[own_places[np.uint64(first + lane)]] = distances[lane]
+        else:
+            for i in range(size):
+                radius = _rounded_kth_distance(own, i, own_k, is_single, distances[:size], spare)
+                radii[own_places[i]] = radius
         total += size * (digamma[own_k] - digamma[size])
     return digamma[n_kept] + total / n_kept - _mean_digamma(axis[: n_kept + 2], radii, digamma)
 
 
 @inline
-def _kth_distance(values: Array, i: int, k: int) -> float:
-    """On a line, a sample and its k nearest neighbours lie side by side."""
-    radius, value = np.inf, values[np.uint64(i)]
-    for first in range(np.uint64(max(0, i - k)), np.uint64(min(i + 1, len(values) - k))):
-        below, above = value - values[first], values[np.uint64(first) + np.uint64(k)] - value
-        farther = below if below > above else above
-        radius = farther if farther < radius else radius
-    return radius
+def _kth_distances(members: Array, at: int, start: int, stop: int, k: int) -> Any:
+    """For a vector of samples from `at` on, within the class `members[start:stop]`.
+
+    On a line, a sample and its k nearest neighbours lie side by side: try each such window.
+    """
+    values, radii = vec.load(members, at, LANES), vec.splat(np.inf, LANES)
+    for first in range(at - k, at + 1):
+        below, above = vec.load(members, first, LANES), vec.load(members, first + k, LANES)
+        firsts = vec.iota(np.int64, LANES) + first
+        tighter = vec.minimum(vec.maximum(values - below, above - values), radii)
+        radii = vec.where((firsts >= start) & (firsts + k < stop), tighter, radii)
+    return radii
 
 
 @inline

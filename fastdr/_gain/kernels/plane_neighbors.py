@@ -58,6 +58,7 @@ def search_leaf(x: Array, y: Array, n_points: int, leaf: int, boxes: Array, near
         vec.store(nearest, at, vec.splat(np.inf, LEAF))
     # Counting in `step` visits the leaf, its sibling, its parent's sibling and so on.
     n_leaves, step, height = len(boxes) // 2, 0, 0
+    own_box = boxes[n_leaves + leaf]
     while step < n_leaves:
         first, node = (
             ((leaf ^ step) >> height << height) * LEAF,
@@ -68,7 +69,10 @@ def search_leaf(x: Array, y: Array, n_points: int, leaf: int, boxes: Array, near
             if height:
                 height -= 1
                 continue
-            for point in range(np.uint64(first), np.uint64(min(first + LEAF, n_points))):
+            gaps = _box_distance(vec.load(x, first, LEAF), vec.load(y, first, LEAF), own_box)
+            near = vec.bits(gaps < vec.largest(radii)) & (1 << min(LEAF, n_points - first)) - 1
+            while near:
+                point, near = np.uint64(first + vec.lowest_bit(near)), near & near - 1
                 distance = vec.maximum(abs(own_x - x[point]), abs(own_y - y[point]))
                 for at in range(0, nearest.size, LEAF):
                     kept = vec.load(nearest, at, LEAF)
