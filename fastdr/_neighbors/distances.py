@@ -42,6 +42,10 @@ class Metric:
         spread(lambda *span: unit_rows(rows, out, centre, *span), len(rows), rows.size * 1e-9)
         return frozen(out)
 
+    def prepare_queries(self, Q: Array, X: Array) -> Array:
+        """The kernels take queries of at least the precision of the points."""
+        return self.prepare(Q.astype(X.dtype) if Q.itemsize < X.itemsize else Q, 0, len(Q))
+
 
 def summed(metric: int) -> int:
     """The code for which the kernels leave that metric's sums unfinished."""

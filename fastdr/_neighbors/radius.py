@@ -1,6 +1,7 @@
 """All points within a radius of each query."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,9 +9,12 @@ from numpy.typing import DTypeLike
 
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
+from fastdr._machine.threads import spread
 from fastdr._neighbors.kernels.shortlists import Shortlists
 from fastdr._neighbors.shortlists import all_within, by_index, in_order
 from fastdr._neighbors.tuning import FIRST_RADIUS_ROOM, RADIUS_SAMPLE
+
+Search = Callable[[Array, Callable[[], Shortlists]], Shortlists]
 
 _NEIGHBOR_BYTES = 16
 
@@ -18,48 +22,63 @@ _NEIGHBOR_BYTES = 16
 class RadiusSearch:
     """Lists have a fixed length, so a query that overflows its list is searched again.
 
-    `search(queries, lists)` fills the lists of the queries with those numbers.
+    `search(queries, new_lists)` makes and fills the lists of the queries with those numbers.
     """
 
-    def __init__(
-        self, search: Callable[[Array, Shortlists], object], radii: Array, n_points: int
-    ) -> None:
+    def __init__(self, search: Search, radii: Array, n_points: int) -> None:
         self.search, self.radii, self.n_points = search, radii, n_points
 
     def run(
-        self, order: Array, longest_batch: int, by_distance: bool, others: bool, dtype: DTypeLike
+        self,
+        order: Array,
+        longest_batch: int,
+        by_distance: bool,
+        others: bool,
+        dtype: DTypeLike | None,
     ) -> tuple[Array, Array]:
-        """Take the queries in this order. With `others`, query i does not find point i."""
+        """Take the queries in this order. With `others`, query i does not find point i.
+
+        A `dtype` of None asks for no distances.
+        """
         distances, indices = np.empty((2, len(order)), object)
         counts = np.zeros(len(order), np.int64)
+
+        def read(batch: Array, lists: Shortlists, start: int, stop: int) -> None:
+            done = start + np.flatnonzero(counts[batch[start:stop]] < lists.indices.shape[1])
+            queries = batch[done]
+            used = slice(1, 1 + counts[queries].max(initial=0))
+            rows = lists.indices[done, used]
+            if dtype is None:
+                rows.sort(axis=1)
+            else:
+                found, rows = (in_order if by_distance else by_index)(
+                    lists.distances[done, used], rows
+                )
+            keep = rows < self.n_points
+            if others:
+                keep &= rows != queries[:, None]
+            edges = list(pairwise([0, *keep.sum(axis=1).cumsum().tolist()]))
+            indices[queries] = _split(rows[keep], edges)
+            if dtype is not None:
+                distances[queries] = _split(found[keep].astype(dtype, copy=False), edges)
+
         pending, room, total = order, self._first_room(), 0
         while len(pending):
             step = min(longest_batch, 1 + BLOCK_BYTES // (_NEIGHBOR_BYTES * room))
-            for batch in np.split(pending, range(step, len(pending), step)):
+            for start in range(0, len(pending), step):
+                batch = pending[start : start + step]
                 lists = self._filled(batch, room)
                 total += (lists.counts - 1 - counts[batch]).sum()
                 require_memory(_NEIGHBOR_BYTES * total, f"Listing {total:,} or more neighbours")
                 counts[batch] = lists.counts - 1
-                done = counts[batch] <= room
-                used = 1 + counts[batch[done]].max(initial=0)
-                found, rows = lists.distances[done, 1:used], lists.indices[done, 1:used]
-                found, rows = (in_order if by_distance else by_index)(found, rows)
-                keep = rows < self.n_points
-                if others:
-                    keep &= rows != batch[done, None]
-                found, rows = found[keep].astype(dtype), rows[keep]
-                edges = pairwise([0, *keep.sum(axis=1).cumsum().tolist()])
-                for query, (start, stop) in zip(batch[done].tolist(), edges, strict=True):
-                    distances[query], indices[query] = found[start:stop], rows[start:stop]
+                spread(partial(read, batch, lists), len(batch), lists.indices.size * 4e-9)
             pending = pending[counts[pending] > room]
             if len(pending):  # Room for most of them, without padding all to the longest.
                 room = int(min(counts.max(), 4 * np.median(counts[pending])))
         return distances, indices
 
     def _filled(self, queries: Array, room: int) -> Shortlists:
-        lists = all_within(self.radii[queries], room, self.n_points)
-        self.search(queries, lists)
-        return lists
+        return self.search(queries, lambda: all_within(self.radii[queries], room, self.n_points))
 
     def _first_room(self) -> int:
         """Count for a sample of the queries, and refuse at once what surely cannot fit."""
@@ -71,6 +90,10 @@ class RadiusSearch:
         total = int(n_queries * (counts.mean() - 6 * counts.std() / np.sqrt(RADIUS_SAMPLE)))
         require_memory(_NEIGHBOR_BYTES * total, f"Listing about {total:,} or more neighbours")
         return max(FIRST_RADIUS_ROOM, int(np.quantile(counts, 0.8)))
+
+
+def _split(values: Array, edges: list[tuple[int, int]]) -> Array:
+    return np.fromiter((values[start:stop] for start, stop in edges), object, len(edges))
 
 
 def inclusive(radius: Array, dtype: DTypeLike) -> Array:

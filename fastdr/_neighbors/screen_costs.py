@@ -51,12 +51,12 @@ class Precision:
         ranking = n_points * STORED_SCORE_SECONDS + k * k * RANKING_SECONDS
         return (after - before) * self.survivor_seconds - ranking
 
-    def record(self, level: int, n_points: int, n_queries: int, needless: float) -> None:
+    def record(self, level: int, screened: float, needless: float, tolerated: float) -> None:
+        """Count pairs that were screened, and survivors that finer codes would have ruled out."""
         if level == self.level:
-            saved = n_points * n_queries * (self.pair_seconds(level + 1) - self.pair_seconds(level))
+            saved = screened * (self.pair_seconds(level + 1) - self.pair_seconds(level))
             self.loss = max(0.0, self.loss + needless * self.survivor_seconds - saved)
-            # A few odd queries, which let every point through, say nothing about the rest.
-            if self.loss > 3 * n_points * self.survivor_seconds:
+            if self.loss > tolerated * self.survivor_seconds:
                 self.reset(level + 1)
 
     def reset(self, level: int) -> None:

@@ -111,7 +111,8 @@ class Screen:
             needed = len(Q) * expected_offers(n_points, k)
         if lists.mode == UNLIMITED:
             needed = float(lists.counts[query : query + len(Q)].sum())
-        self.precision.record(level, n_points, len(Q), measured - needed)
+        # A few odd queries, which let every point through, say nothing about the rest.
+        self.precision.record(level, n_points * len(Q), measured - needed, 3 * n_points)
 
     def _panels(self, level: int) -> tuple[Codes, float]:
         with self._packing:
@@ -137,14 +138,17 @@ class Screen:
                 scratch = np.empty(len(self.centre), np.float32)
                 worst_error = quantize(X, *settings, shift, codes, scratch, start, stop)
             if as_panels:
-                whole = words.view(np.int32)
-                scratch = aligned_empty(
-                    (whole.shape[1] + VECTOR_BYTES // 4, SCREEN_PANEL), np.int32
-                )
-                interleave(whole, scratch, start, stop)
+                lay_out_panels(words, start, stop)
             return worst_error
 
         return codes, max(spread(encode, len(X), encoding_seconds(*X.shape), group))
+
+
+def lay_out_panels(words: Array, start: int, stop: int) -> None:
+    """Transpose these rows of codes in place, a panel at a time."""
+    whole = words.view(np.int32)
+    scratch = aligned_empty((whole.shape[1] + VECTOR_BYTES // 4, SCREEN_PANEL), np.int32)
+    interleave(whole, scratch, start, stop)
 
 
 def _centre_and_unit(sample: Array) -> tuple[Array, float]:

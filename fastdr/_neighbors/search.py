@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._machine.memory import Array, fits_in_memory, require_memory
+from fastdr._neighbors.cells import CellRoute
 from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.distances import Metric
 from fastdr._neighbors.kernels.distances import COSINE
@@ -15,9 +16,15 @@ from fastdr._neighbors.kernels.shortlists import Shortlists
 from fastdr._neighbors.radius import RadiusSearch, inclusive
 from fastdr._neighbors.screen_costs import UNSCREENED, Precision
 from fastdr._neighbors.screening import Screen
-from fastdr._neighbors.shortlists import best_of, read_best
+from fastdr._neighbors.shortlists import best_of, read_best, sorted_lists, trimmed
 from fastdr._neighbors.tree import KDTree
-from fastdr._neighbors.tuning import FIRST_RADIUS_ROOM, PRECISION_SAMPLE, QUICKEST_INDEX_SECONDS
+from fastdr._neighbors.tuning import (
+    FEWEST_CELL_QUERIES,
+    FIRST_RADIUS_ROOM,
+    LARGEST_RANKED_K,
+    PRECISION_SAMPLE,
+    QUICKEST_INDEX_SECONDS,
+)
 
 # A tree, or prepared rows with their codes, can take this many times the size of float32 points.
 _PACKED_COPIES = 6
@@ -37,19 +44,25 @@ class Index:
     packed block by block. X must not change while the index is in use.
     """
 
-    def __init__(self, X: Array, metric: str, largest: float = 0, lasting: bool = False) -> None:
+    def __init__(self, X: Array, metric: str, lasting: bool = False) -> None:
         self.X, self.metric = X, Metric(metric)
         self._roomy = fits_in_memory(_PACKED_COPIES * X.nbytes)
         self._lasting = lasting and self._roomy
         self._precision = Precision(X.shape[1])
         self._usual_level, self._usual_level_is_known = self._precision.level, False
         self._kept: dict[Any, Any] = {}
+        self._cells: CellRoute | None = None
         self._regret = 0.0
 
     def nearest(self, queries: Array | None, k: int) -> tuple[Array, Array]:
         """Without queries: each row's neighbours among the others."""
         Q, wanted = self._checked(queries), k + (queries is None)
         require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
+        if cells := self._cell_route(Q, k):
+            lists = sorted_lists(len(Q), k, len(self.X))
+            if cells.search(Q, lists, self._ordinary_seconds(len(Q), k), others=queries is None):
+                return trimmed(lists.distances, k), trimmed(lists.indices, k)
+            del lists, cells
         distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
         step = min(self.metric.block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
         routes = self._routes(len(Q), wanted)
@@ -66,27 +79,54 @@ class Index:
         return distances, indices
 
     def within(
-        self, queries: Array | None, radius: Array, by_distance: bool, dtype: DTypeLike
+        self,
+        queries: Array | None,
+        radius: Array,
+        by_distance: bool,
+        dtype: DTypeLike,
+        with_distances: bool = True,
     ) -> tuple[Array, Array]:
         """Object arrays of each query's distances and indices, by index unless `by_distance`."""
         Q = self._checked(queries)
         radii = np.broadcast_to(inclusive(radius, dtype), len(Q))
         routes = self._routes(len(Q), FIRST_RADIUS_ROOM)
-        job = RadiusSearch(
-            lambda batch, lists: self._search(routes, Q[batch], lists), radii, len(self.X)
+        cells = self._cell_route(Q, FIRST_RADIUS_ROOM // 2)
+
+        def search(batch: Array, new_lists: Callable[[], Shortlists]) -> Shortlists:
+            if cells and len(batch) >= FEWEST_CELL_QUERIES:
+                lists, rival = new_lists(), self._ordinary_seconds(len(batch), FIRST_RADIUS_ROOM)
+                if cells.search(Q[batch], lists, rival):
+                    return lists
+            return self._search(routes, Q[batch], new_lists())
+
+        # A batch of queries that lie together reaches few cells.
+        order = cells.order(Q) if cells else np.arange(len(Q))
+        job = RadiusSearch(search, radii, len(self.X))
+        found = job.run(
+            order,
+            self.metric.block_length(Q),
+            by_distance,
+            queries is None,
+            dtype if with_distances else None,
         )
-        order, longest_batch = np.arange(len(Q)), self.metric.block_length(Q)
-        found = job.run(order, longest_batch, by_distance, queries is None, dtype)
         self._forget_queries(routes)
         return found
-
-    def covering(self, queries: Array, largest: float) -> "Index":
-        return self
 
     def _checked(self, queries: Array | None) -> Array:
         if queries is not None and queries.shape[1] != self.X.shape[1]:
             raise ValueError(f"Queries have {queries.shape[1]} features, not {self.X.shape[1]}.")
-        return self.X if queries is None else queries
+        return self.X if queries is None or _are_equal(queries, self.X) else queries
+
+    def _cell_route(self, Q: Array, k: int) -> CellRoute | None:
+        """The route through cells, if it promises to be the quickest."""
+        if len(Q) < FEWEST_CELL_QUERIES or k > LARGEST_RANKED_K or not self._roomy:
+            return None
+        route = self._cells or CellRoute(self.X, self.metric)
+        self._cells = route if self._lasting else None
+        return route if route.is_quickest(Q, k, self._ordinary_seconds(len(Q), k)) else None
+
+    def _ordinary_seconds(self, n_queries: int, k: int) -> float:
+        return min(build + search for _, build, search in self._options(n_queries, k))
 
     def _forget_queries(self, routes: Callable[[], Any]) -> None:
         """Odd queries raise the screen's precision. Go back to what the points themselves need."""
@@ -100,9 +140,7 @@ class Index:
             self._usual_level = self._precision.level
 
     def _search(self, routes: Callable[[], Any], queries: Array, lists: Shortlists) -> Shortlists:
-        if queries.itemsize < self.X.itemsize:
-            queries = queries.astype(self.X.dtype)
-        Q = self.metric.prepare(queries, 0, len(queries))
+        Q = self.metric.prepare_queries(queries, self.X)
         for route in routes():
             route.search(Q, lists)
             del route  # Frees this block before the next is packed.
@@ -122,18 +160,25 @@ class Index:
         for first in range(0, len(self.X), length):
             yield kind(self.metric.prepare(self.X, first, length), first, self.metric.code, *shared)
 
-    def _quickest(self, n_queries: int, k: int) -> Any:
+    def _options(self, n_queries: int, k: int) -> list[tuple[Any, float, float]]:
+        """Each ordinary route that is worth a thought, with its seconds to build and to search."""
         n_points, width = self.X.shape
         direct = Direct.seconds(self.X, n_queries, k)
         options: list[tuple[Any, float, float]] = [(Direct, 0.0, direct)]
         if direct < QUICKEST_INDEX_SECONDS and not self._lasting:
-            return Direct
+            return options
         if (build := Screen.build_seconds(n_points, width)) < direct or self._lasting:
             search = Screen.seconds(n_points, self._precision, n_queries, k)
             options.append((Screen, build, search))
         if self.metric.code != COSINE and width <= KDTree.MAX_WIDTH:
             search = KDTree.seconds(n_points, width, n_queries, k)
             options.append((KDTree, KDTree.build_seconds(n_points), search))
+        return options
+
+    def _quickest(self, n_queries: int, k: int) -> Any:
+        options = self._options(n_queries, k)
+        if len(options) == 1:
+            return Direct
 
         def cost(option: tuple[Any, float, float]) -> float:
             """A lasting index builds a route once doing without it has cost as much."""
@@ -143,3 +188,10 @@ class Index:
         kind, _, search = min(options, key=cost)
         self._regret += search - min(option[2] for option in options)
         return kind
+
+
+def _are_equal(Q: Array, X: Array) -> bool:
+    """Whether many queries are the points themselves, though perhaps in another array."""
+    if len(Q) < FEWEST_CELL_QUERIES or Q.shape != X.shape or Q.dtype != X.dtype:
+        return False
+    return all((Q[at : at + 1024] == X[at : at + 1024]).all() for at in range(0, len(X), 1024))

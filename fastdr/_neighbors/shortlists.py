@@ -16,15 +16,35 @@ _NO_COUNTS = np.empty(0, np.int64)
 def _filled(n_queries: int, room: int, n_points: int) -> tuple[Array, Array]:
     """Empty slots hold a row number past the last, which loses every tie."""
     distances, indices = np.empty((n_queries, room)), np.empty((n_queries, room), np.int64)
-    distances.fill(np.inf)
-    indices.fill(n_points)
+
+    def fill(start: int, stop: int) -> None:
+        distances[start:stop], indices[start:stop] = np.inf, n_points
+
+    spread(fill, n_queries, distances.size * 4e-9)
     return distances, indices
+
+
+def sorted_lists(n_queries: int, k: int, n_points: int) -> Shortlists:
+    return Shortlists(*_filled(n_queries, k + -k % LIST_SLOTS, n_points), _NO_COUNTS, k, SORTED)
+
+
+def some_lists(lists: Shortlists, queries: slice) -> Shortlists:
+    return Shortlists(*(array[queries] for array in lists[:3]), lists.k, lists.mode)
+
+
+def trimmed(slots: Array, k: int) -> Array:
+    """The first k columns, C-ordered. A large result is moved within its own memory."""
+    if 2 * k <= slots.shape[1]:
+        return np.ascontiguousarray(slots[:, :k])
+    out, step = slots.reshape(-1)[: len(slots) * k].reshape(-1, k), 1 + (1 << 15) // k
+    for start in range(0, len(slots) * (k < slots.shape[1]), step):
+        out[start : start + step] = slots[start : start + step, :k]
+    return out
 
 
 def best_of(n_queries: int, k: int, n_points: int) -> Shortlists:
     if k <= LONGEST_SORTED_LIST:
-        slots = _filled(n_queries, k + -k % LIST_SLOTS, n_points)
-        return Shortlists(*slots, _NO_COUNTS, k, SORTED)
+        return sorted_lists(n_queries, k, n_points)
     slots = _filled(n_queries, 2 * k, n_points)
     return Shortlists(*slots, np.full(n_queries, k), k, POOLED)
 

@@ -83,3 +83,31 @@ FIRST_RADIUS_ROOM = 32
 RADIUS_SAMPLE = 128
 # A fitted search tries this many of its own rows to learn which precision its points need.
 PRECISION_SAMPLE = 8 * TILE_ROWS
+
+# Neighbours: the route through cells. Sizes were found by timing the 15-neighbour graph of images
+# and of simulated single cells, on 20,000 to a million rows of 40 and 50 principal scores.
+# A cell has about this share of the root of the number of rows, within these limits.
+CELL_SIZE_FACTOR, CELL_SIZES = 0.45, (224, 512)
+# A cell that is this many times too large is divided again.
+CELL_SIZE_TOLERANCE = 1.75
+# k-means has at most this many centres at a level, samples this many rows for each, and takes
+# this many steps. A block of rows with its distances stays in L2.
+CLUSTER_BRANCHES, CLUSTER_SAMPLE, CLUSTER_STEPS = 64, 48, 5
+CLUSTER_BLOCK_BYTES = 1 << 19
+# The first radii come from this many of the nearest cells, and this many are searched first.
+BOUNDING_CELLS, NEAR_CELLS = 8, 32
+# A thread takes this many query cells, whose codes stay in L2 while the other cells pass.
+CELL_GROUP = 16
+# Fitted to those timings: clustering and rounding a row, and finding one neighbour of a query.
+CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (3e-7, 7e-9), (6e-8, 8e-10)
+# Spare slots and the bounds themselves make screening this much slower than its estimate.
+CELL_PADDING = 1.3
+# Every query is screened against about this many points, however good the bounds are.
+CELL_LEAST_SCREENED = 6000
+# Rows have structure if, in samples of these sizes, the nearest point is closer than this share of
+# the median distance. Images and single cells give .3 to .5, and 20 Gaussian features give .55.
+STRUCTURE_SAMPLES, STRUCTURE_CONTRAST = (24, 1024), 0.53
+# The share of pairs that is expected to be screened if they do.
+STRUCTURED_SHARE = 0.1
+# A smaller batch of radius queries takes an ordinary route.
+FEWEST_CELL_QUERIES = 1024

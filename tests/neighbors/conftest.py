@@ -11,6 +11,7 @@ def by_route():
         made = search.Index(X, metric)
         kind = {"direct": direct.Direct, "tree": tree.KDTree}.get(name, screening.Screen)
         made._quickest = lambda *_: kind
+        made._cell_route = lambda *_: None
         made._precision.level = screen_costs.BYTES if "bytes" in name else screen_costs.SHORTS
         made._precision.ranking_saves = lambda *_: "ranked" in name
         made._precision.record = lambda *_: None

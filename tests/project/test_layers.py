@@ -36,10 +36,7 @@ ORDER = [
 ]
 # Below these, only a subject's estimators may import scikit-learn.
 FIRST_WITH_SKLEARN = ORDER.index("stages")
-KNOWN = {
-    ("_linalg", "_input"),
-    ("_papers", "_cli"),
-}
+KNOWN = {}
 
 
 def imports(nodes):

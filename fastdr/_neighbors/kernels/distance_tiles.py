@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdr._linalg.kernels.transpose import turn_strip
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
@@ -47,7 +48,8 @@ def narrow_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: 
         count = min(QUERIES_PER_PANEL, len(Q) - first)
         _copy(Q, first * width, count * width, strip, 0)
         for point in range(0, len(X), n_points):
-            _transpose(X, point, panel)
+            for part in range(0, n_points, vec.lanes(scratch, 1)):
+                turn_strip(X, point + part, 0, width, panel, part, n_points, n_points * width)
             for query in range(0, count, NARROW_TILE_ROWS):
                 rows = vec.clamped(
                     vec.strided(query * width, width, NARROW_TILE_ROWS), (count - 1) * width
@@ -62,18 +64,6 @@ def narrow_tiles(X: Array, Q: Array, metric: int, out: Array, at: int, scratch: 
                 )
                 tile = vec.cast(finish(sums, metric), out)
                 vec.store_first(out, vec.offsets(rows, corner), tile, len(X) - point)
-
-
-@inline
-def _transpose(X: Array, point: int, panel: Array) -> None:
-    width, side, n_points = X.shape[1], vec.lanes(panel, 1), vec.lanes(panel, TILE_REGISTERS)
-    for part in range(0, n_points, side):
-        rows = vec.clamped(vec.strided((point + part) * width, width, side), X.size - width)
-        for column in range(0, width, side):
-            square = vec.load_first(X, vec.offsets(rows, column), side, width - column)
-            vec.prefetch(X, vec.offsets(rows, n_points * width + column))
-            across = vec.strided(column * n_points + part, n_points, side)
-            vec.store(panel, across, vec.transpose(vec.cast(square, panel)))
 
 
 @inline

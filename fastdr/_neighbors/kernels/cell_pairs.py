@@ -1,0 +1,173 @@
+"""What the screen must know of a pair of cells: which rows can reach across, and their terms.
+
+The design note of this package derives the bounds, and names the quantities as here.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import inline
+from fastdr._machine.memory import Array
+from fastdr._neighbors.kernels.cell_codes import (
+    COUNT,
+    ERROR,
+    FIRST_ROW,
+    HALF_NORM,
+    MARGIN,
+    START,
+    STEP,
+    WORST_ERROR,
+    Cells,
+    round_offsets,
+    step_for,
+    widest_offset,
+)
+from fastdr._neighbors.kernels.screen import add_products
+from fastdr._neighbors.tuning import SCREEN_PANEL
+
+# No product of codes exceeds this, so terms of up to twice as much add up within 32 bits.
+TERM_LIMIT = 1 << 28
+# The rows of a cell's int32 `terms`, which has a column for each of its slots.
+PROJECTION, PLAIN, WITH_RADIUS, REACHING = range(4)
+N_TERMS = 4
+
+
+class Limits(NamedTuple):
+    """What each query slot still accepts. Both only fall, so a stale value is safe."""
+
+    # No wanted point lies beyond this Euclidean distance.
+    radii: Array
+    # Only cells with a lower first row can help. It binds once a query has k exact copies.
+    last_rows: Array
+    locks: Array
+
+
+class Frame(NamedTuple):
+    """The line between two centres. Steps are in `unit`, the geometric mean of the cells' steps."""
+
+    unit: float
+    step: float
+    other_step: float
+    line_step: float
+    # The length of the line's codes, and the error of the line in the data's own units.
+    line_length: float
+    line_error: float
+    # What a product with the line's codes starts from, to undo the shift of the panels.
+    line_offset: int
+
+
+@inline
+def frame_of(queries: Cells, cell: int, points: Cells, other: int, line: Array) -> Frame:
+    """Also rounds the line from the first centre to the second into `line`."""
+    widest = widest_offset(points.centres, other, queries.centres, cell)
+    line_step = step_for(widest, points.top_code)
+    norm, error, total = round_offsets(
+        points.centres, other, queries.centres, cell, line_step, line, 0
+    )
+    step, other_step = queries.sizes[cell, STEP], points.sizes[other, STEP]
+    # The codes of equal rows are 0, so any step suits them.
+    step = step or other_step or line_step
+    other_step = other_step or step
+    unit = np.sqrt(step) * np.sqrt(other_step)
+    if not (step + other_step + line_step) / unit < 1e100:
+        unit = np.nan
+    steps = step / unit, other_step / unit, line_step / unit
+    return Frame(unit, *steps, np.sqrt(norm), error, -points.shift * np.int64(total))
+
+
+@inline
+def project(cells: Cells, cell: int, frame: Frame, line: Array, sign: int, terms: Array) -> int:
+    """Store how far each row lies towards the other cell, in codes, and return the farthest."""
+    first = cells.spans[cell, START]
+    farthest = vec.splat(np.int32(-TERM_LIMIT), SCREEN_PANEL)
+    for at in range(0, cells.spans[cell, COUNT], SCREEN_PANEL):
+        sums = vec.splat(np.int32(frame.line_offset), SCREEN_PANEL)
+        sums = add_products(sums, cells.panels, first + at, line, (0,), None)
+        sums = sums if sign > 0 else 0 - sums
+        vec.store(terms, PROJECTION * terms.shape[1] + at, sums)
+        farthest = vec.maximum(farthest, sums)
+    return vec.largest(farthest)
+
+
+@inline
+def _widened_radii(
+    cells: Cells, limits: Limits, slot: int, frame: Frame, other_error: float
+) -> Any:
+    lanes, corrections = vec.lanes(np.int32, 1), cells.corrections
+    errors = vec.load(corrections, ERROR * corrections.shape[1] + slot, lanes)
+    radii = vec.fma(vec.load(limits.radii, slot, lanes), 1 + MARGIN, errors)
+    return (radii + (other_error + frame.line_error)) * (1 / frame.unit)
+
+
+@inline
+def list_reaching(
+    cells: Cells,
+    cell: int,
+    limits: Limits,
+    others: Cells,
+    other: int,
+    frame: Frame,
+    step: float,
+    other_extent: float,
+    terms: Array,
+) -> int:
+    """List in `terms` the rows whose radius reaches the other cell's extent. Returns how many."""
+    lanes, stride, found = vec.lanes(terms, 1), terms.shape[1], 0
+    first, other_error = cells.spans[cell, START], others.sizes[other, WORST_ERROR]
+    span = frame.line_step * frame.line_length**2 - other_extent
+    for at in range(0, cells.spans[cell, COUNT], lanes):
+        projections = vec.cast(vec.load(terms, PROJECTION * stride + at, lanes), np.float64)
+        radii = _widened_radii(cells, limits, first + at, frame, other_error)
+        is_far = vec.fma(projections, -step, span) > radii * frame.line_length
+        last_rows = vec.where(is_far, -1, vec.load(limits.last_rows, first + at, lanes))
+        reaches = last_rows > others.spans[other, FIRST_ROW]
+        places = vec.iota(terms, lanes) + at
+        found += vec.store_where(terms, REACHING * stride + found, places, reaches)
+    return found
+
+
+@inline
+def _plain_terms(cells: Cells, cell: int, frame: Frame, step: float, terms: Array, at: int) -> Any:
+    lanes, corrections = vec.lanes(terms, 1), cells.corrections
+    slot = HALF_NORM * corrections.shape[1] + cells.spans[cell, START] + at
+    projections = vec.cast(vec.load(terms, PROJECTION * terms.shape[1] + at, lanes), np.float64)
+    half_squares = vec.load(corrections, slot, lanes) * (step * step)
+    return vec.fma(projections, step * frame.line_step, -half_squares)
+
+
+@inline
+def _raised(values: Any) -> Any:
+    """Integers that let no fewer points pass. Too large a value, or NaN, lets all of them pass."""
+    raised = vec.maximum(values + 1.0, -TERM_LIMIT)
+    return vec.cast(vec.where(values < TERM_LIMIT, raised, 2 * TERM_LIMIT), np.int32)
+
+
+@inline
+def set_plain_terms(cells: Cells, cell: int, frame: Frame, step: float, terms: Array) -> None:
+    count = cells.spans[cell, COUNT]
+    for at in range(0, count + -count % SCREEN_PANEL, vec.lanes(terms, 1)):
+        plain = _plain_terms(cells, cell, frame, step, terms, at)
+        vec.store(terms, PLAIN * terms.shape[1] + at, _raised(plain))
+
+
+@inline
+def set_radius_terms(
+    cells: Cells,
+    cell: int,
+    limits: Limits,
+    others: Cells,
+    other: int,
+    frame: Frame,
+    step: float,
+    terms: Array,
+) -> None:
+    lanes, first, count = vec.lanes(terms, 1), cells.spans[cell, START], cells.spans[cell, COUNT]
+    half_line = (frame.line_step * frame.line_length) ** 2 / 2
+    for at in range(0, count + -count % SCREEN_PANEL, lanes):
+        radii = _widened_radii(cells, limits, first + at, frame, others.sizes[other, WORST_ERROR])
+        plain = _plain_terms(cells, cell, frame, step, terms, at)
+        raised = _raised(vec.fma(radii * 0.5, radii, plain - half_line))
+        wants = vec.load(limits.last_rows, first + at, lanes) > others.spans[other, FIRST_ROW]
+        vec.store(terms, WITH_RADIUS * terms.shape[1] + at, vec.where(wants, raised, -TERM_LIMIT))
