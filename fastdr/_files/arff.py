@@ -104,5 +104,5 @@ def _as_csv(line: str, zeros: list[str], place: str) -> str:
             words[int(at)] = value
     elif len(words) != len(zeros) and len(cells := _CELL.findall(line)) == len(zeros):
         words = [cell.strip() for cell in cells]
-    cells = ("" if word in _NO_VALUE else _unquoted(word).replace('"', '""') for word in words)
-    return '"' + '","'.join(cells) + '"'
+    spelt = ("" if word in _NO_VALUE else _unquoted(word).replace('"', '""') for word in words)
+    return '"' + '","'.join(spelt) + '"'

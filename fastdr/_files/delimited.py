@@ -93,36 +93,38 @@ def _read_blocks(text: str, layout: Layout, stop: int) -> list[_Block]:
 
 def _read_block(lines: str, layout: Layout, is_text: Array) -> _Block:
     cells, ends, numbering = _split(lines, layout.separator)
-    cells, is_row, n_remarks = _full_rows(cells, ends, numbering, layout)
-    is_spelt = np.tile(is_text, is_row.sum())
-    missing = pa.array([*layout.notation.missing, _END])
-    is_filled = ~_flags(pc.is_in(cells, missing))
+    is_used, is_row, n_remarks = _full_rows(cells, ends, numbering, layout)
+    is_spelt = np.zeros(len(cells), bool)
+    is_spelt[is_used] = np.tile(is_text, is_row.sum())
     digits = cells
-    if layout.notation.decimal == "," and len(cells):
+    if layout.notation.decimal == ",":
         *head, data = cells.buffers()
         swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
-        digits = pa.Array.from_buffers(cells.type, len(cells), [*head, swapped], 0, cells.offset)
+        digits = pa.Array.from_buffers(cells.type, len(cells), [*head, swapped])
 
+    # A cell that ends in a digit is nearly always a number, and needs no closer look.
+    is_plain = is_used & ~is_spelt & (_last_bytes(cells) - np.uint8(ord("0")) < 10)
     numbers = np.full(len(cells), np.nan)
     try:
-        is_plain = is_filled & ~is_spelt
         numbers[is_plain] = digits.filter(is_plain).cast(pa.float64()).to_numpy()
-        doubtful = np.flatnonzero(is_spelt)
-    except pa.ArrowInvalid:  # Some column of numbers holds a word.
-        doubtful = np.flatnonzero(is_filled | is_spelt)
+    except pa.ArrowInvalid:
+        is_plain[:] = False
+    doubtful = np.flatnonzero(is_used & ~is_plain)
+    missing = _flags(pc.is_in(cells.take(doubtful), pa.array([*layout.notation.missing, _END])))
+    doubtful = doubtful[is_spelt[doubtful] | ~missing]
     digits = digits.take(doubtful)
     is_number = _flags(pc.match_substring_regex(digits, f"(?i)^({NUMBER.pattern})$"))
     numbers[doubtful[is_number]] = digits.filter(is_number).cast(pa.float64()).to_numpy()
 
-    positions = doubtful[is_spelt[doubtful] | ~is_number]
-    text, mark = cells.take(positions), layout.separator
+    kept = doubtful[is_spelt[doubtful] | ~is_number]
+    text, mark = cells.take(kept), layout.separator
     if '"' in lines or not layout.names[-1]:  # Undo, within quoted cells, what `_split` did.
         for written, meant in [("\n", mark), (mark + _END + mark, "\n"), (_END, "")]:
             text = pc.replace_substring(text, written, meant)
     return _Block(
-        numbers.reshape(-1, len(is_text)),
+        numbers[is_used].reshape(-1, len(is_text)),
         text.to_numpy(zero_copy_only=False),
-        positions,
+        kept - np.searchsorted(np.flatnonzero(~is_used), kept),
         numbering[:-1][is_row],
         numbering[-1],
         n_remarks,
@@ -133,6 +135,15 @@ def _flags(array: Any) -> Array:
     return array.to_numpy(zero_copy_only=False)
 
 
+def _last_bytes(cells: Any) -> Array:
+    """The last byte of each cell, and a space for an empty one."""
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    last = np.frombuffer(data, np.uint8).take(ends[1:] - 1, mode="clip")
+    last[ends[1:] == ends[:-1]] = ord(" ")
+    return last
+
+
 def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
     """All cells, the position of each row's end among them, and the line that each row is on."""
     has_spaces = " " in lines
@@ -141,14 +152,16 @@ def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
     elif has_spaces and ' "' in lines:
         lines = re.sub(rf"(?<![^{mark}\n]) *{_QUOTED}", r"\1", lines)
     data = lines.removesuffix("\n").encode() + b"\n"
-    flat = data.replace(b"\n", f"\n{_END}\n".encode()).replace(mark.encode(), b"\n")
+    flat = np.frombuffer(data.replace(b"\n", f"\n{_END}\n".encode()), np.uint8)
+    flat = flat ^ (flat == ord(mark)) * np.uint8(ord(mark) ^ ord("\n"))  # Marks become line ends.
     cells = csv.read_csv(
         pa.py_buffer(flat),
         csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(flat) + 1),
         csv.ParseOptions(delimiter=mark, newlines_in_values=True, ignore_empty_lines=False),
         csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
-    )[0].combine_chunks()
-    ends = np.flatnonzero(_flags(pc.equal(cells, _END)))
+    )[0]
+    cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    ends = np.flatnonzero(_last_bytes(cells) == ord(_END))
     numbering = np.arange(len(ends) + 1)
     if len(ends) < (len(flat) - len(data)) // 2:  # A quoted cell runs over several lines.
         numbering[1:] = pc.count_substring(cells, _END).to_numpy().cumsum()[ends]
@@ -157,8 +170,10 @@ def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
     return pc.ascii_trim(cells, " ") if has_spaces else cells, ends, numbering
 
 
-def _full_rows(cells: Any, ends: Array, numbering: Array, layout: Layout) -> tuple[Any, Array, int]:
-    """The cells of the table's rows, which lines those are, and how many others are remarks."""
+def _full_rows(
+    cells: Any, ends: Array, numbering: Array, layout: Layout
+) -> tuple[Array, Array, int]:
+    """Which cells and which lines belong to the table's rows, and how many others are remarks."""
     width, sizes = len(layout.names), np.diff(ends, prepend=-1) - 1
     # Only some rows may end in a stray separator.
     least = width if layout.names[-1] else width - 1
@@ -174,4 +189,4 @@ def _full_rows(cells: Any, ends: Array, numbering: Array, layout: Layout) -> tup
                 "Complete or delete the line, and check its quotes.",
             )
     runs = np.column_stack([width * is_row, sizes + 1 - width * is_row]).ravel()
-    return cells.filter(np.repeat(np.tile([True, False], len(ends)), runs)), is_row, n_remarks
+    return np.repeat(np.tile([True, False], len(ends)), runs), is_row, n_remarks

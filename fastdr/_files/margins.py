@@ -73,7 +73,7 @@ def only_samples(grid: Grid) -> Grid:
     if grid.lines is None or grid.samples_in:
         return grid
     grid.note_comments(len(comments := marked_rows(grid)))
-    grid = grid.without(comments)
+    lines, grid = np.delete(grid.lines, comments), grid.without(comments)
     n_rows = 0
     while grid.has_header and n_rows < min(_MOST_DESCRIBING, len(grid) - 1):
         words = {at: grid.notation.word(cells[n_rows]) for at, cells in grid.text.items()}
@@ -85,7 +85,7 @@ def only_samples(grid: Grid) -> Grid:
             grid.label = classes[0] if len(classes) == 1 else None
             grid.aside |= {at: f"marked {word} in the file" for at, word in words.items()}
         grid.notes.append(
-            f"Skipped line {grid.lines[n_rows]} of {grid.source}, which describes the columns: "
+            f"Skipped line {lines[n_rows]} of {grid.source}, which describes the columns: "
             f"{listing(list(words.values()), 3)}."
         )
         n_rows += 1

@@ -162,7 +162,7 @@ def identifiers(
     return {j: identifier for j, identifier in sorted(found.items()) if identifier}
 
 
-def _are_whole(values: Array) -> Array:
+def _are_whole(values: Array) -> Any:
     return ~((values < 0) | (values > np.floor(values)) | np.isinf(values)).any(axis=0)
 
 
