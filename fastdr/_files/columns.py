@@ -107,7 +107,7 @@ def annotations(grids: list[Grid], roles: list[Place], naming: Collection[Place]
     places += [(main, at) for at in worded] if len(worded) <= _MOST_ANNOTATIONS else []
     found: dict[str, pd.Categorical | Array] = {}
     for grid, at in places:
-        if (grid, at) in roles or (n_values := len(grid.counts(at))) < 2:
+        if (grid, at) in roles or (n_values := grid.n_values(at)) < 2:
             continue
         if n_values <= min(_MOST_LEVELS, len(grid) // 2 + 1):
             found.setdefault(grid.names[at], replace(grid, nominal={at}).levels(at))

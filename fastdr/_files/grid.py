@@ -154,7 +154,10 @@ class Grid:
         return codes, [*self.notation.words(spelt[:-1]), ""]
 
     def n_values(self, column: int) -> int:
-        return len(self.distinct(column)[1]) - 1
+        """How many distinct values a column has, without the missing ones."""
+        if column in self.text:
+            return len(self.counts(column))
+        return int(np.isfinite(pd.unique(self.numbers[:, column])).sum())
 
     def is_empty(self, column: int) -> bool:
         words = map(self.notation.word, self.text.get(column, ()))
@@ -235,8 +238,7 @@ def split_frame(frame: pd.DataFrame) -> tuple[Array, dict[int, Array]]:
     return np.require(frame.to_numpy(np.float64, na_value=np.nan), requirements="W"), text
 
 
-def text_grid(source: str, columns: Sequence[tuple[str, Sequence[object]]]) -> Grid:
+def text_grid(source: str, columns: Sequence[tuple[str, Any]]) -> Grid:
     """A grid of annotations, from each one's name and cells."""
-    text = {at: np.array(cells, dtype=object) for at, (_, cells) in enumerate(columns)}
-    numbers = np.full((len(text[0]), len(text)), np.nan)
+    numbers, text = split_frame(pd.DataFrame(dict(enumerate(cells for _, cells in columns))))
     return Grid(source, [name for name, _ in columns], numbers, text)

@@ -45,7 +45,7 @@ def copies(grid: Grid, roles: list[Place], y: pd.Series | None) -> dict[int, str
     namesakes = match([home.names[at] for home, at in outside], grid.names).tolist()
     for (home, column), at in zip(outside, namesakes, strict=True):
         # The expression of TP53 is a feature even if the label, a mutation, is named TP53 too.
-        if at >= 0 and (grid.row_names is None or len(grid.counts(at)) <= home.n_values(column)):
+        if at >= 0 and (grid.row_names is None or grid.n_values(at) <= home.n_values(column)):
             found[at] = "also in the sample sheet"
     if y is not None and y.nunique() > 1:
         name = rf"|{re.escape(fold(str(y.name)))}(?![a-z0-9])" if y.name else ""

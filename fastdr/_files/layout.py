@@ -17,6 +17,7 @@ from fastdr._machine.memory import Array
 
 # Enough lines to get past a long preamble, but only a few when each is huge.
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 120, 200_000, 6
+_HEAD_COMMENTS = 1000
 # A wide table is judged by this many columns at each end, where names and labels sit.
 _EDGE_COLUMNS = 40
 # Six numbers are in order by chance once in 360 times.
@@ -75,7 +76,8 @@ def line_at(text: str, offset: int) -> int:
 
 def with_literal_quotes(text: str) -> str:
     """Programs that write tabs seldom quote, so a cell may open with a quote and never close it."""
-    if '"' not in text or choose_separator(head := _head(text, 0), quoted=False) != "\t":
+    head = [line.replace('"', "") for line in _head(text, 0)]
+    if '"' not in text or _choose_separator(head) != "\t":
         return text
     n_tabs = mode(line.count("\t") for line in head[len(head) // 2 :])
 
@@ -90,7 +92,7 @@ def with_literal_quotes(text: str) -> str:
 def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     """The layout of the table that begins at or below `start`."""
     head = _head(text, start)
-    separator = choose_separator(head)
+    separator = _choose_separator(head)
     rows = _rows(source, head, separator, start, line_at(text, start))
     if not rows:
         raise ValueError(f"{source} has no rows of data.")
@@ -124,21 +126,25 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
 
 def _head(text: str, start: int) -> list[str]:
     head: list[str] = []
-    size = n_long = 0
+    size = n_long = n_comments = 0
     for line in lines_from(text, start):
         head.append(line)
+        if line.startswith("#") and n_comments < _HEAD_COMMENTS:
+            n_comments += 1
+            continue
         size += len(line)
         n_long += len(line) * _HEAD_LINES > _HEAD_CHARACTERS
-        if len(head) == _HEAD_LINES or (size > _HEAD_CHARACTERS and n_long >= _FEWEST_LINES):
+        is_large = size > _HEAD_CHARACTERS and n_long >= _FEWEST_LINES
+        if is_large or len(head) - n_comments == _HEAD_LINES:
             break
     return head
 
 
-def choose_separator(lines: Sequence[str], quoted: bool = True) -> str:
+def _choose_separator(lines: Sequence[str]) -> str:
     """The mark that cuts the most lines into as many cells as the later ones."""
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
-    lines = ["".join(line.split('"')[::2]) for line in lines] if quoted else lines
+    lines = ["".join(line.split('"')[::2]) for line in lines]
 
     def score(mark: str) -> tuple[int, float]:
         counts = [line.count(mark) for line in lines]

@@ -131,7 +131,8 @@ def _side_by_names(
         if side != "columns" and not (is_settled and len(file) > len(sheet)):
             found["rows"] = sheets.link_rows(file, sheet, partly)
         links = found if not links or _best(found) > _best(links) else links
-        if _best(links)[0]:
+        _, are_words, _, share = _best(links)
+        if are_words or share > 0.5:
             break
     best = [side for side, link in links.items() if link.merit == _best(links)]
     if len(best) > 1 and any(_best(links)):

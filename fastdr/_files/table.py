@@ -138,7 +138,7 @@ def read_table(
             table.annotations = table.annotations[known]
         table.y = typed(y[known], table.X.index)
     repeating = [place for place, one in naming.items() if one.groups and place not in roles]
-    if found.key is not None and grid.n_values(found.key) < len(grid):
+    if found.key is not None and len(grid.distinct(found.key)[1]) <= len(grid):
         repeating.insert(0, (grid, found.key))
     joined = join_groups(groups_at, [] if groups is False else repeating, y, table.notes)
     table.groups = None if joined is None else typed(joined, table.X.index)

@@ -57,7 +57,8 @@ def heading_column(grid: Grid, others: Sequence[int]) -> int | None:
 
     def flaws(at: int) -> tuple[bool, ...]:
         is_names = at == 0 or names_rows(grid.names[at]) or not grid.holds_numbers(at)
-        return 2 * grid.n_values(at) <= len(grid), grid.counts_rows(at), not is_names
+        is_repetitive = 2 * (len(grid.distinct(at)[1]) - 1) <= len(grid)
+        return is_repetitive, grid.counts_rows(at), not is_names
 
     filled = [
         at for at in others if (at in grid.text or at == others[0]) and any(grid.distinct(at)[1])

@@ -61,6 +61,12 @@ TOOLS = {
         SHEET + "s_99|leaf\n",
         ["Chr", "Start", "End", "Strand", "Length"],
     ),
+    "paths, and numbers that agree by accident": (
+        f"gene|ENTREZ_ID|{each('/runs/{}/hits.bam')}\na|1|{A}\nb|70|{B}\nc|95|{C}\n",
+        "sample|organ|lane\ns_10|root|1\ns_1|leaf|1\ns_3|root|2\ns_2|leaf|2\n",
+        ["ENTREZ_ID"],
+    ),
+    "a long preamble": ("## a remark, and more\n" * 300 + GENES, SHEET, []),
     "file names in the sheet": (GENES, SHEET.replace("|r", ".CEL|r").replace("|l", ".CEL|l"), []),
     "Salmon, merged": (
         f"gene_id|gene_name|{S}\na|Alb|{A}\nb|Hp|{B}\nc|Tf|{C}\n",
