@@ -31,6 +31,18 @@ def _bits(counts):
 
 
 @numba.njit(cache=True)
+def _split_bits(left, right):
+    """The entropy that a cut leaves, summed in WEKA's order, which settles ties between cuts."""
+    nats = 0.0
+    for side in (left, right):
+        for count in side:
+            if count > 0:
+                nats += count * np.log(count)
+        nats -= side.sum() * np.log(side.sum())
+    return -nats / ((left.sum() + right.sum()) * np.log(2))
+
+
+@numba.njit(cache=True)
 def _column_gain(x, y, n_classes):
     order = np.argsort(x)
     x, y = x[order], y[order]
@@ -45,12 +57,13 @@ def _column_gain(x, y, n_classes):
             right[y[i]] -= 1
             if x[i] < x[i + 1]:
                 candidates += 1
-                bits = _bits(left) + _bits(right)
-                if bits < best - 1e-9:
+                bits = _split_bits(left, right)
+                if bits < best:
                     best, cut = bits, i + 1
                     best_left[:] = left
         if candidates == 0:
             continue
+        best *= hi - lo
         cost = np.log2(candidates) + np.log2(3.0 ** (total > 0).sum() - 2)
         for sign, part in ((-1.0, total), (1.0, best_left), (1.0, total - best_left)):
             cost += sign * (part > 0).sum() * _bits(part) / part.sum()

@@ -2,24 +2,38 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from fastdr._comparison.execution import execute
-from fastdr._comparison.folds import class_sizes, fold_plan
+from fastdr._comparison.execution import execute, local_threads
+from fastdr._comparison.folds import (
+    Repeat,
+    class_sizes,
+    drawn_folds,
+    fold_count,
+    given_folds,
+    is_sampled,
+)
 from fastdr._comparison.result import Comparison
+from fastdr._comparison.samples import Samples, read_samples
 from fastdr._comparison.scoring import SCORINGS
-from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes
-from fastdr._input.categories import is_number
-from fastdr._input.columns import Levels, as_frame, as_numbers, find_levels
-from fastdr._input.validation import check_choice, check_count, class_codes, label_codes
-from fastdr._machine.memory import Array
+from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes, tested_rows
+from fastdr._comparison.wording import grouping_note
+from fastdr._input.columns import as_frame
+from fastdr._input.validation import check_choice, check_count
+from fastdr._machine.threads import thread_limit
+from fastdr._steps.counts import are_counts
+from fastdr._steps.encoding import numeric_columns
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
-# This many levels are plausible for a category even in a small table.
-_FEW_LEVELS = 10
+# The random matrices to average over. A tall table pays for a search of all its rows with each, and
+# its 20,000 tests say how well the one matrix does that the winner's pipeline would use.
+RP_RUNS, RP_RUNS_IF_SAMPLED = 30, 1
+# Whether the values are counts is judged on about this many rows.
+_ROWS_JUDGED = 64
 
 
 def compare(
@@ -35,11 +49,13 @@ def compare(
     log: bool = False,
     standardize: bool | str = True,
     rescale: bool = False,
-    rp_runs: int = 30,
+    rp_runs: int | None = None,
     n_permutations: int = 0,
     random_state: Any = 0,
     n_jobs: int | None = None,
     progress: bool | str = "auto",
+    normalize: bool | str = "auto",
+    keep: Any = (),
 ) -> Comparison:
     """Cross-validate kNN after each reduction, at each size and k.
 
@@ -49,7 +65,7 @@ def compare(
     ----------
     X : array-like or DataFrame of shape (n_samples, n_features)
         Missing values take the training median or mode, and a frame's categorical and text
-        columns are binarised.
+        columns are binarised. Identifiers, serial numbers and the label itself are left out.
     y : array-like of shape (n_samples,)
         Class labels.
     methods : sequence of str, default=("raw", "pca", "pls", "ig", "rp")
@@ -59,34 +75,42 @@ def compare(
         The sizes to try; in a joined set, of each reduced part. By default each method gets a
         grid. Sizes that some fold cannot support are left out.
     n_neighbors : sequence of int, optional
-        By default 1, 3, 5, 7 and 9, less any too large for the second-largest class to win a vote.
+        By default 1, 3, 5, 7 and 9, so far as the second-largest class has enough training samples
+        to win a vote among that many.
     cv : int, splitter or iterable of (train, test) pairs, optional
         A count gives stratified folds, even if a class is smaller. By default the size of the
-        second-largest class, within 2 to 10.
+        second-largest class, within 2 to 10; and of more than 20,000 samples, only about that many
+        are tested.
     n_repeats : int, optional
         How often to draw the folds. By default 10 for under 200 samples if `cv` is None or a
         count, and otherwise 1.
-    groups : array-like of shape (n_samples,), optional
-        Samples of one group, such as a patient's, stay in one fold and count as one.
+    groups : array-like of shape (n_samples,) or (n_samples, n_groupings), or False, optional
+        Samples of one group, such as a patient's, stay in one fold and count as one. So do copies
+        and near-copies of a row, and rows that share an identifier in X. False groups nothing.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, default="accuracy"
         AUC is averaged within folds, over each class against the rest.
     log : bool, default=False
-        Take log2(x + 1) first.
+        Take log2(x + 1), after any correction for depth.
     standardize : bool or "unclipped", default=True
         Clip each feature to its training range and z-score it.
     rescale : bool, default=False
         Scale each reduced feature to its training range before kNN, as WEKA does.
-    rp_runs : int, default=30
-        How many random matrices to average over. They are shared out among the repeats.
+    rp_runs : int, optional
+        How many random matrices to average over; each repeat uses its share of them. By default
+        30, or 1 where only some of the samples are tested.
     n_permutations : int, default=0
         How often to repeat the whole search on shuffled labels, for `p_value`.
     random_state : int, Generator, RandomState or None, default=0
         Fixes the folds, matrices, permutations and bootstrap.
     n_jobs : int, optional
         The most threads to use, by default all. Under ``joblib.parallel_config(backend=...)``,
-        repeats and permutations go to that backend instead, and this counts its workers.
+        the work goes to that backend instead, and this counts its workers.
     progress : bool or "auto", default="auto"
         Draw a bar on stderr. "auto" does so on a terminal or in a notebook, for long runs.
+    normalize : bool or "auto", default="auto"
+        Correct for sequencing depth. "auto" does so if the values look like counts of reads.
+    keep : sequence of names or positions, default=()
+        Columns that are features although they look like identifiers or like the label.
 
     Returns
     -------
@@ -106,47 +130,54 @@ def compare(
     standardize = _switch(standardize, "standardize", "unclipped")
     log, rescale = bool(_switch(log, "log")), bool(_switch(rescale, "rescale"))
     progress = _switch(progress, "progress", "auto")
-    rp_runs = check_count(rp_runs, "rp_runs")
+    normalize = _switch(normalize, "normalize", "auto")
+    rp_runs = None if rp_runs is None else check_count(rp_runs, "rp_runs")
     n_permutations = check_count(n_permutations, "n_permutations", 0)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
         raise ValueError(f"n_jobs must be None or an integer other than 0, got {n_jobs!r}.")
+    seed, frame = as_seed(random_state), as_frame(X)
 
-    frame = as_frame(X)
-    levels = find_levels(frame)
-    _check_text(frame, levels)
-    values = as_numbers(X if frame is None else frame, levels, copy=True)
-    classes, codes = class_codes(y, len(values))
-    _check_varies(values)
-    group_names, units = None, np.arange(len(values))
-    if groups is not None:
-        group_names, units = label_codes(groups, len(values), "groups")
-    cv, n_repeats = fold_plan(cv, n_repeats, codes, units)
+    with thread_limit(local_threads(n_jobs)):
+        samples, stated_units = read_samples(X if frame is None else frame, y, groups, keep)
+    is_drawn, sampled = cv is None or isinstance(cv, Integral), is_sampled(cv, len(samples.codes))
+    with _naming_the_groups(samples):
+        if is_drawn:
+            n_folds = fold_count(samples, cv)
+            repeats = drawn_folds(samples, n_folds, n_repeats, sampled, seed)
+        else:
+            n_folds, repeats = None, given_folds(samples, cv, n_repeats, stated_units)
+        _check_folds(samples, repeats, scoring)
     study = Study(
-        values=values,
-        levels=levels,
-        classes=classes,
-        codes=codes,
-        groups=None if group_names is None else group_names[units],
-        units=units,
+        **vars(samples),
+        normalize=_holds_counts(samples) if normalize == "auto" else bool(normalize),
         log=log,
         standardize=standardize,
         rescale=rescale,
         scoring=scoring,
-        rp_runs=rp_runs,
-        seed=as_seed(random_state),
-        cv=cv,
-        n_repeats=n_repeats,
+        rp_runs=rp_runs or (RP_RUNS_IF_SAMPLED if sampled else RP_RUNS),
+        seed=seed,
+        cv=n_folds,
+        repeats=repeats,
+        tested=tested_rows(repeats),
+        sampled=sampled,
     )
     study.sizes = choose_sizes(methods, n_components, study.width)
-    study.draw_folds(np.random.default_rng(study.seed))
-    _check_folds(study)
     study.ks = choose_neighbors(n_neighbors, study)
+    if len(rare := study.classes[class_sizes(study.codes, study.units) == 1]):
+        unit = "sample" if study.groups is None else "group"
+        message = f"A class with only one {unit} is never predicted when it is held out: "
+        warnings.warn(f"{message}{', '.join(map(repr, rare.tolist()))}.", stacklevel=2)
 
-    samples, features = (None, None) if frame is None else (np.array(axis) for axis in frame.axes)
-    for doubt in _doubts(study, features):
-        warnings.warn(doubt, stacklevel=2)
-    outcomes, permutation_scores = execute(study, n_permutations, n_jobs, progress)
-    result = Comparison(study, outcomes, permutation_scores, samples, features)
+    outcomes, scores = execute(study, n_permutations, n_jobs, progress)
+    rows, features = (None, None) if frame is None else (np.array(axis) for axis in frame.axes)
+    if features is not None and study.columns is not None:
+        features = features[study.columns]
+    result = Comparison(study, outcomes, scores[1:], rows, features)
+    if n_permutations:
+        # Given folds may keep apart what the permutations' folds cannot know to.
+        result.unshuffled_score = float(
+            min(scores[0], np.inf if is_drawn else result.best["score"])
+        )
     if absent := [method for method in study.sizes if method not in set(result.table["method"])]:
         message = f"Left out, as some fold supports none of the sizes: {', '.join(absent)}."
         warnings.warn(message, stacklevel=2)
@@ -159,57 +190,32 @@ def _switch(value: Any, name: str, *others: str) -> bool | str:
     return value
 
 
-def _check_text(frame: Any, levels: Levels) -> None:
-    """pandas reads measurements with one "?" among them as text, which must not be binarised."""
-    for position, known in levels.items():
-        column, words = frame.iloc[:, position], [word for word in known if not is_number(word)]
-        are_measurements = len(known) - len(words) >= max(_FEW_LEVELS, len(words))
-        if words and are_measurements and column.dtype != "category":
-            raise ValueError(
-                f"Column {column.name!r} mixes numbers with text such as {words[0]!r}. Convert it "
-                "to numbers (NaN is a missing value), or to the category dtype."
-            )
+def _holds_counts(samples: Samples) -> bool:
+    rows = samples.by_unit()[:: -(-len(samples.codes) // _ROWS_JUDGED)]
+    numeric = numeric_columns(samples.values.shape[1], samples.levels)
+    if not are_counts(samples.values[rows].compress(numeric, axis=1)):
+        return False
+    return not np.any(samples.values < 0)
 
 
-def _check_varies(values: Array) -> None:
-    if np.fmax.reduce(abs(values[0] - values[-1])) > 0:  # Nearly always, which spares a sweep.
-        return
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if np.isnan(low).all():
-        raise ValueError("X has no values: all are NaN.")
-    if not (high > low).any():
-        raise ValueError("Every feature of X is constant, so nothing tells the classes apart.")
+@contextmanager
+def _naming_the_groups(samples: Samples) -> Iterator[None]:
+    """Groups that the user did not ask for may be why the folds fail."""
+    try:
+        yield
+    except ValueError as error:
+        if note := grouping_note(samples):
+            raise ValueError(f"{error} {note}") from None
+        raise
 
 
-def _check_folds(study: Study) -> None:
-    splits = [split for repeat in study.repeats for split in repeat]
-    if any(np.ptp(study.codes[train]) == 0 for train, _ in splits):
-        sizes = dict(zip(study.classes.tolist(), np.bincount(study.codes).tolist(), strict=True))
+def _check_folds(samples: Samples, repeats: list[Repeat], scoring: str) -> None:
+    codes, splits = samples.codes, [split for repeat in repeats for split in repeat]
+    if any(not len(train) or np.ptp(codes[train]) == 0 for train, _ in splits):
+        sizes = dict(zip(samples.classes.tolist(), np.bincount(codes).tolist(), strict=True))
         raise ValueError(
             "The training rows of some fold hold only one class. Two classes must each reach "
             f"more than one fold, and so have two samples or groups; the class sizes are {sizes}."
         )
-    if study.scoring == "roc_auc" and not any(np.ptp(study.codes[test]) for _, test in splits):
+    if scoring == "roc_auc" and not any(np.ptp(codes[test]) for _, test in splits):
         raise ValueError("AUC needs two classes among the test rows of a fold: use fewer folds.")
-    if study.n_repeats > 1 and not isinstance(study.cv, int):
-        tests = [test.tolist() for _, test in splits]
-        if tests == tests[: len(tests) // study.n_repeats] * study.n_repeats:
-            raise ValueError(
-                f"n_repeats={study.n_repeats} would repeat the same folds: "
-                "give cv as a count, or list every repeat's folds in it."
-            )
-
-
-def _doubts(study: Study, feature_names: Any) -> Iterator[str]:
-    if len(rare := study.classes[class_sizes(study.codes, study.units) == 1]):
-        unit = "sample" if study.groups is None else "group"
-        yield (
-            f"A class with only one {unit} is never predicted when it is held out: "
-            f"{', '.join(map(repr, rare.tolist()))}."
-        )
-    for position, known in study.levels.items():
-        if len(known) > max(_FEW_LEVELS, len(study.codes) / 2):
-            yield (
-                f"Column {feature_names[position]!r} is binarised into {len(known):,} levels. "
-                "If it holds identifiers, drop it; if numbers stored as text, convert it."
-            )

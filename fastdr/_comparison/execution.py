@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._comparison.scoring import cell_scores
-from fastdr._comparison.search import Outcomes, search
+from fastdr._comparison.permutations import batches, best_scores
+from fastdr._comparison.search import Outcomes, Report, search
 from fastdr._comparison.study import Study
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import thread_count, thread_limit
@@ -18,21 +18,28 @@ from fastdr._machine.threads import thread_count, thread_limit
 # With progress="auto", a run shorter than this draws no bar.
 QUIET_SECONDS = 2
 
-Report = Callable[[float], object]
-
 
 def execute(
     study: Study, n_permutations: int, n_jobs: int | None, progress: bool | str
 ) -> tuple[list[Outcomes], Array]:
-    """The outcome of each repeat, and the best score of each search on shuffled labels."""
+    """The outcome of each repeat, and the permutation test's scores, the true labels' first."""
     backend, n_workers = _configured_backend(n_jobs)
-    with _progress_bar(1 + n_permutations, progress) as report:
-        if n_workers > 1:
-            return _on_joblib(study, n_permutations, backend, n_workers, report)
-        with thread_limit(_n_threads(n_jobs or -1)):
-            outcomes = search(study, range(len(study.repeats)), report)
-            scores = [_permutation(study, number, report) for number in range(n_permutations)]
-        return outcomes, np.array(scores)
+    data = study if n_workers == 1 else _sent_once(study, backend)
+
+    def run(function: Callable[..., Any], parts: list[range], title: str) -> list[Any]:
+        with _progress_bar(title, len(parts), progress) as report:
+            if n_workers > 1:
+                return _on_joblib(function, data, parts, backend, n_workers, report)
+            with thread_limit(local_threads(n_jobs)):
+                return [item for part in parts for item in function(study, part, report)]
+
+    repeats = range(len(study.repeats))
+    parts = [repeats] if n_workers == 1 else [range(one, one + 1) for one in repeats]
+    outcomes = run(search, parts, "Comparing")
+    if not n_permutations:
+        return outcomes, np.empty(0)
+    parts = batches(study, n_permutations, n_workers)
+    return outcomes, np.array(run(best_scores, parts, "Permuting"))
 
 
 def _configured_backend(n_jobs: int | None) -> tuple[Any, int]:
@@ -48,27 +55,29 @@ def _configured_backend(n_jobs: int | None) -> tuple[Any, int]:
     return backend, parallel.effective_n_jobs(n_jobs or configured_jobs)
 
 
-def _n_threads(n_jobs: int) -> int:
+def local_threads(n_jobs: int | None) -> int:
     """As in joblib, -1 is all and -2 all but one."""
-    allowed = thread_count()
+    allowed, n_jobs = thread_count(), n_jobs or -1
     return min(n_jobs, allowed) if n_jobs > 0 else max(1, allowed + 1 + n_jobs)
 
 
 def _on_joblib(
-    study: Study, n_permutations: int, backend: Any, n_workers: int, report: Report
-) -> tuple[list[Outcomes], Array]:
+    function: Callable[..., Any],
+    data: Any,
+    parts: list[range],
+    backend: Any,
+    n_workers: int,
+    report: Report,
+) -> list[Any]:
     import joblib
 
-    data, n_repeats = _sent_once(study, backend), len(study.repeats)
-    # The long tasks go first, so that the short ones even out the workers' finishing times.
-    calls = [joblib.delayed(_permutation)(data, number) for number in range(n_permutations)]
-    calls += [joblib.delayed(_repeat)(data, number) for number in range(n_repeats)]
+    calls = [joblib.delayed(function)(data, part) for part in parts]
     return_as = "generator" if backend.supports_return_generator else "list"
     results: list[Any] = []
     for result in joblib.Parallel(n_workers, return_as=return_as)(calls):
-        report(1 if len(results) < n_permutations else 1 / n_repeats)
-        results.append(result)
-    return results[n_permutations:], np.array(results[:n_permutations])
+        report(1)
+        results.extend(result)
+    return results
 
 
 def _sent_once(study: Study, backend: Any) -> Any:
@@ -84,30 +93,21 @@ def _sent_once(study: Study, backend: Any) -> Any:
         return backend.client.submit(Study, **vars(study), pure=False)
 
 
-def _repeat(study: Study, number: int) -> Outcomes:
-    return search(study, [number])[0]
-
-
-def _permutation(study: Study, number: int, report: Report = lambda _: None) -> float:
-    study = study.permuted(number)
-    scores = cell_scores(study, search(study, range(len(study.repeats)), report))
-    return max((runs.mean(axis=0).max() for runs in scores.values() if runs.size), default=np.nan)
-
-
 @contextmanager
-def _progress_bar(n_searches: int, progress: bool | str) -> Iterator[Report]:
+def _progress_bar(title: str, total: int, progress: bool | str) -> Iterator[Report]:
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if progress is False or (progress == "auto" and not watched):
         yield lambda _: None
         return
     from tqdm import tqdm
 
-    layout = "Comparing {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    layout = title + " {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     delay, lock = QUIET_SECONDS * (progress == "auto"), Lock()
-    with tqdm(total=n_searches, bar_format=layout, delay=delay, smoothing=0) as bar:
+    with tqdm(total=total, bar_format=layout, delay=delay, smoothing=0) as bar:
 
         def report(share: float) -> None:
             with lock:
-                bar.update(min(share, n_searches - bar.n))
+                bar.update(min(share, total - bar.n))
 
         yield report
+        report(total)  # Rounding may have left the shares a little short.

@@ -27,6 +27,7 @@ def explanation(pipeline: Any, result: Comparison, X: Any, count: int) -> pd.Dat
     cases, samples = (np.asarray(prepare.transform(rows)) for rows in (result._as_given(), X))
     reduced = reduce.transform(samples) if len(reduce) else samples
     distances, neighbors = knn.kneighbors(reduced)
+    neighbors = getattr(pipeline, "order_", np.arange(len(cases)))[neighbors]
 
     n_samples, k = neighbors.shape
     names = result._columns().to_numpy()

@@ -1,30 +1,32 @@
 """Each method's features within a fold. Only the training rows are ever fitted to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from copy import copy
+from functools import lru_cache, partial
+from typing import Any, Self
 
 import numpy as np
 
 from fastdr._comparison.span import span_coordinates
 from fastdr._comparison.study import Study, parts
+from fastdr._comparison.tuning import SMALL_TABLE_BYTES
 from fastdr._factors.class_conditional import class_conditional
 from fastdr._gain.scores import Scores, SortedColumns, column_scores, ranking
-from fastdr._input.values import check_finite
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
 from fastdr._pca.components import principal_components
 from fastdr._pls.simpls import class_responses, simpls
 from fastdr._projection import achlioptas
-from fastdr._steps.encoding import binarised, logged, typical_values
-from fastdr._steps.scaling import scaled, z_scaling
+from fastdr._steps import counts
+from fastdr._steps.encoding import binarised, logged, numeric_columns, typical_values
+from fastdr._steps.neighbors import nested_neighbors
+from fastdr._steps.scaling import has_wild_values, range_scaling, scaled, z_scaling
 
-# A table up to this size may be copied freely: sorted for all folds, and once per running fold.
-_SMALL_BYTES = 1 << 24
 # A principal component this small beside the first is rounding error.
 _NULL_COMPONENT = 1e-12
-# Magnitudes within this power of two can be squared and summed freely.
-_MODERATE_EXPONENT = 300
+# The parts of a method that never see the labels.
+UNSUPERVISED = frozenset({"raw", "pca", "rp"})
 
 
 class Shared:
@@ -32,33 +34,36 @@ class Shared:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.small = 8 * len(study.codes) * study.width <= _SMALL_BYTES
-        used = {part for method in study.sizes for part in parts(method)}
-        # A large table is logged fold by fold, which saves a copy.
-        self.X, self.unlogged = study.values, study.log and not self.small
-        if study.log and self.small:
+        self.small = 8 * len(study.codes) * study.width <= SMALL_TABLE_BYTES
+        # One fit of each part, at its largest size, serves every method and size.
+        self.largest: dict[str, int] = {}
+        for method, sizes in study.sizes.items():
+            for part in parts(method) if sizes else ():
+                self.largest[part] = max(self.largest.get(part, 0), sizes[-1])
+        # Counts are logged fold by fold, once corrected. So is a large table, which saves a copy.
+        self.X, self.unlogged = study.values, study.log and (study.normalize or not self.small)
+        if study.log and not self.unlogged:
             self.X = logged(self.X, study.levels)
-        if not (study.standardize or study.levels or study.log):
-            self.X = _moderated(self.X)
         self.gaps = np.flatnonzero(np.isnan(self.X.min(axis=0)))
-        self.complete = not (len(self.gaps) or study.levels or self.unlogged)
+        self.complete = not (len(self.gaps) or study.levels or self.unlogged or study.normalize)
         # Whether every fold sees the same numbers.
         self.fixed = self.complete and not study.standardize
-        spans = self.fixed and used & {"pca", "pls"}
+        spans = self.fixed and self.largest.keys() & {"pca", "pls"}
         self.coordinates = span_coordinates(self.X) if spans else None
-        # Clipping and z-scoring keep the order of the training values, and so the gains.
-        sorts = self.complete and self.small and "ig" in used
+        # Clipping and z-scoring keep the order of tame training values, and so the gains.
+        sorts = self.complete and self.small and "ig" in self.largest
+        sorts = sorts and not (study.standardize and has_wild_values(self.X))
         self.sorted = SortedColumns(self.X, len(study.classes)) if sorts else None
+        if study.normalize:
+            self.numeric = numeric_columns(self.X.shape[1], study.levels)
+            self.depths = counts.depths(self.X, self.numeric)
+            # Most folds find the same common depth, and a row's draws depend on nothing else.
+            thinned = partial(counts.thinned, self.X, self.numeric)
+            self.thinned = lru_cache(maxsize=4 if self.small else 1)(thinned)
 
     def map(self, function: Callable[[Any], Any], folds: Sequence[Any]) -> list[Any]:
         """Folds of a small table run side by side; with a large one, threads share each fold."""
         return map_tasks(function, folds) if self.small else list(map(function, folds))
-
-
-def _moderated(X: Array) -> Array:
-    """Scaling by a power of two changes no neighbour, and keeps squares within the floats."""
-    exponent = np.frexp(check_finite(X, allow_nan=True))[1]
-    return np.ldexp(X, -exponent) if abs(exponent) > _MODERATE_EXPONENT else X
 
 
 class Fold:
@@ -71,15 +76,28 @@ class Fold:
         self.levels = {j: _seen(shared.X[train, j]) for j in shared.study.levels}
         self.table = self._prepared()
         self._coordinates: Array | None = None
+        self._kept: dict[str, Array] = {}
+
+    def relabelled(self, codes: Array) -> Self:
+        """The same fold with other labels for its training rows."""
+        fold = copy(self)
+        fold.codes, fold._kept = codes, {p: X for p, X in self._kept.items() if p in UNSUPERVISED}
+        return fold
 
     def _prepared(self) -> Array:
-        X, rows, standardize = self.shared.X, self.rows, self.shared.study.standardize
+        X, rows, study = self.shared.X, self.rows, self.shared.study
         if not self.shared.complete:
-            X = logged(X[rows], self.levels) if self.shared.unlogged else X[rows]
+            X = self._corrected() if study.normalize else X[rows]
+            X = logged(X, self.levels) if self.shared.unlogged else X
             X, rows = binarised(self._imputed(X), self.levels), np.arange(len(rows))
-        if not standardize:
+        if not study.standardize:
             return X[rows] if X is self.shared.X else X
-        return scaled(X, rows, z_scaling(X, rows[: self.n_train], standardize is True))
+        return scaled(X, rows, z_scaling(X, rows[: self.n_train], study.standardize is True))
+
+    def _corrected(self) -> Array:
+        depth = counts.common_depth(*(one[self.train] for one in self.shared.depths))
+        X = self.shared.thinned(depth)[self.rows]
+        return counts.divide_by_size(X, counts.size_weights(X[: self.n_train], self.shared.numeric))
 
     def _imputed(self, X: Array) -> Array:
         gaps = self.shared.gaps
@@ -99,6 +117,24 @@ class Fold:
                 self._coordinates = self.table if short is self.shared.X else short[self.rows]
         return self._coordinates
 
+    def neighbors(self, method: str, seed: int) -> Array:
+        """Test rows x sizes x k, for as many of the method's sizes as the training rows support."""
+        study = self.shared.study
+        found = {part: self._largest(part, seed) for part in parts(method)}
+        tables = nested_tables(method, found, study.sizes[method], study.rescale)
+        lists = [table_neighbors(study, table, self.n_train, widths) for table, widths in tables]
+        nothing = np.empty(
+            (len(self.rows) - self.n_train, 0, most_voters(study, self.n_train)), int
+        )
+        return np.concatenate([nothing, *lists], axis=1)
+
+    def _largest(self, part: str, seed: int) -> Array:
+        if (table := self._kept.get(part)) is None:
+            table = self.features(part, self.shared.largest[part], seed)
+            if self.shared.small and part != "rp":
+                self._kept[part] = table
+        return table
+
     def features(self, part: str, size: int, seed: int) -> Array:
         """The first `size` features, or as many as these training rows support."""
         size = min(size, self.table.shape[1])
@@ -117,14 +153,32 @@ class Fold:
         return Centred(X, mean).times(axes.T) if len(axes) else X[:, :0]
 
     def ranking(self) -> Array:
-        study = self.shared.study
-        if self.shared.sorted is not None:
-            return self.shared.sorted.ranking(study.codes, self.train)
-        return ranking(self.gains())
+        if self.shared.sorted is None:
+            return ranking(self.gains())
+        codes = np.zeros(len(self.shared.X), np.intp)
+        codes[self.train] = self.codes
+        return self.shared.sorted.ranking(codes, self.train)
 
     def gains(self) -> Scores:
         X, n_classes = self.table[: self.n_train], len(self.shared.study.classes)
         return column_scores(X, self.codes, n_classes, None, with_separations=True)
+
+
+def most_voters(study: Study, n_train: int) -> int:
+    """Groups dealt anew for permutations can leave fewer training rows than k. Then all vote."""
+    return min(study.ks[-1], n_train)
+
+
+def table_neighbors(study: Study, table: Array, n_train: int, widths: Sequence[int]) -> Array:
+    """Test rows x widths x k, from a table that has the training rows first."""
+    table = np.ascontiguousarray(table)
+    table = rescaled(table, n_train) if study.rescale else table
+    return nested_neighbors(table[:n_train], table[n_train:], widths, most_voters(study, n_train))
+
+
+def rescaled(table: Array, n_train: int) -> Array:
+    rows = np.arange(len(table))
+    return scaled(table, rows, range_scaling(table, rows[:n_train]))
 
 
 def _seen(numbers: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A cell of the comparison as a scikit-learn pipeline."""
+"""A configuration of the comparison as a scikit-learn pipeline."""
 
 from typing import Any
 
@@ -6,20 +6,24 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 import fastdr
 from fastdr._comparison.study import Study, parts
-from fastdr.stages import RangeScaler, Standardizer, TablePreparer
+from fastdr.stages import NeighborVote, OrderedPipeline, RangeScaler, Standardizer, TablePreparer
 
 
-def cell_pipeline(study: Study, method: str, size: int, k: int) -> Pipeline:
+def build_pipeline(study: Study, method: str, size: int, k: int) -> Pipeline:
     seed = study.matrices(method, 0)[0]
     reducers = [(part, _reducer(part, size, seed)) for part in parts(method)]
-    steps: list[tuple[str, Any]] = [("prepare", TablePreparer(log=study.log))]
+    steps: list[tuple[str, Any]] = [
+        ("prepare", TablePreparer(study.log, study.normalize, study.columns))
+    ]
     if study.standardize:
         steps.append(("standardize", Standardizer(clip=study.standardize is True)))
     if method != "raw":
         steps.append(("reduce", FeatureUnion(reducers) if len(reducers) > 1 else reducers[0][1]))
     if study.rescale:
         steps.append(("rescale", RangeScaler()))
-    return Pipeline([*steps, ("knn", fastdr.KNeighborsClassifier(n_neighbors=k))])
+    if study.ranks is None:  # A result of format 1 settled ties by the order of its file.
+        return Pipeline([*steps, ("knn", fastdr.KNeighborsClassifier(n_neighbors=k))])
+    return OrderedPipeline([*steps, ("knn", NeighborVote(n_neighbors=k))])
 
 
 def _reducer(part: str, size: int, seed: int) -> Any:
@@ -31,7 +35,7 @@ def _reducer(part: str, size: int, seed: int) -> Any:
         case "pls":
             return fastdr.SIMPLS(size)
         case "ig":
-            return fastdr.InfoGainSelector(size)
+            return fastdr.InfoGainSelector(size, keep=True)
         case "rp":
             return fastdr.AchlioptasProjection(size, random_state=seed)
     return fastdr.ClassConditionalProjection(size, method=part)

@@ -12,16 +12,18 @@ from fastdr._comparison import wording
 from fastdr._comparison.estimate import Estimate, corrected_estimate
 from fastdr._comparison.folds import Repeat
 from fastdr._comparison.leaders import LeadingFeatures, leading_features
-from fastdr._comparison.scoring import DECIMALS, cell_scores, score_table
+from fastdr._comparison.samples import GIVEN
+from fastdr._comparison.scoring import DECIMALS, class_weights, run_scores, score_table
 from fastdr._comparison.search import Outcome, Outcomes, search
-from fastdr._comparison.study import Study
+from fastdr._comparison.study import Study, tested_rows
 from fastdr._machine.memory import Array
+from fastdr._sklearn.pickles import PickledByPublicName
 
 # Raise this, and migrate in __setstate__, whenever the meaning of a stored value changes.
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2
 
 
-class Comparison:
+class Comparison(PickledByPublicName):
     """The result of `fastdr.compare`. Costly members are computed on first use.
 
     It holds a copy of the data, and so does its pickle.
@@ -29,15 +31,18 @@ class Comparison:
     Attributes
     ----------
     table : DataFrame
-        A row per cell: `method`, `n_components`, `n_neighbors`, `score` (of the pooled out-of-fold
-        predictions, averaged over repeats and random projections) and `spread` (its standard
-        deviation over those).
+        A row per configuration: `method`, `n_components`, `n_neighbors`, `score` (of the pooled
+        out-of-fold predictions, averaged over repeats and random projections) and `spread` (its
+        standard deviation over those).
     best : Series
         The winning row. Ties go to fewer components, then the earlier method, then the larger k.
     n_tied : int
-        How many cells have the best score.
+        How many configurations have the best score.
     permutation_scores : ndarray of shape (n_permutations,)
         The best score of each search on shuffled labels.
+    unshuffled_score : float or None
+        What those are compared with: the best score of the true labels on the same folds, which
+        are drawn without regard to any labels. None without permutations.
 
     Examples
     --------
@@ -50,8 +55,6 @@ class Comparison:
     np.True_
     """
 
-    __module__ = "fastdr"
-
     def __init__(
         self,
         study: Study,
@@ -59,24 +62,24 @@ class Comparison:
         permutation_scores: Array,
         sample_names: Array | None,
         feature_names: Array | None,
+        unshuffled_score: float | None = None,
     ) -> None:
-        # A splitter has done its work, and might not pickle.
-        self._study = study if isinstance(study.cv, int) else replace(study, cv=None)
-        self._outcomes, self.permutation_scores = outcomes, permutation_scores
+        self._study, self._outcomes = study, outcomes
+        self.permutation_scores, self.unshuffled_score = permutation_scores, unshuffled_score
         self._sample_names, self._feature_names = sample_names, feature_names
         # Users may sort or filter their table without moving the winner.
-        self._cells = score_table(study, outcomes)
-        self.table = self._cells.copy()
-        scores = self._cells["score"].to_numpy().round(DECIMALS)
+        self._configurations = score_table(study, outcomes)
+        self.table = self._configurations.copy()
+        scores = self._configurations["score"].to_numpy().round(DECIMALS)
         self._preference = np.lexsort(
             (
-                -self._cells["n_neighbors"].to_numpy(),
-                self._cells["method"].factorize()[0],
-                self._cells["n_components"].to_numpy(),
+                -self._configurations["n_neighbors"].to_numpy(),
+                self._configurations["method"].factorize()[0],
+                self._configurations["n_components"].to_numpy(),
             )
         )
         self._order = self._preference[np.argsort(-scores[self._preference], kind="stable")]
-        self.best = self._cells.iloc[self._order[0]]
+        self.best = self._configurations.iloc[self._order[0]]
         self.n_tied = int(np.count_nonzero(scores == scores.max()))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -88,18 +91,30 @@ class Comparison:
                 {name: vars(one) for name, one in all_.items()} for all_ in self._outcomes
             ],
             "rest": (self.permutation_scores, self._sample_names, self._feature_names),
+            "unshuffled_score": self.unshuffled_score,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["format"] > RESULT_FORMAT:
             raise ValueError("This result was saved by a newer fastdr: upgrade.")
         outcomes = [{name: Outcome(**one) for name, one in s.items()} for s in state["outcomes"]]
-        Comparison.__init__(self, Study(**state["study"]), outcomes, *state["rest"])
+        if state["format"] > 1:
+            study = Study(**state["study"])
+            Comparison.__init__(self, study, outcomes, *state["rest"], state["unshuffled_score"])
+            return
+        # Format 1 kept predictions for every sample, and compared permutations with the best score.
+        study = _from_format_1(state["study"])
+        for one in (one for repeat in outcomes for one in repeat.values()):
+            one.predicted, one.votes = one.predicted[:, study.tested], one.votes[:, study.tested]
+        Comparison.__init__(self, study, outcomes, *state["rest"])
+        if len(self.permutation_scores):
+            self.unshuffled_score = float(self.best["score"])
 
     @property
     def ranking(self) -> pd.DataFrame:
         """Each method's best row, the best first."""
-        return self._cells.iloc[self._order].drop_duplicates("method").reset_index(drop=True)
+        rows = self._configurations.iloc[self._order]
+        return rows.drop_duplicates("method").reset_index(drop=True)
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -114,9 +129,10 @@ class Comparison:
     @property
     def p_value(self) -> float | None:
         """How often the whole search does as well on shuffled labels; None without permutations."""
-        if not len(scores := self.permutation_scores):
+        if self.unshuffled_score is None:
             return None
-        worse = np.count_nonzero(scores.round(DECIMALS) < np.round(self.best["score"], DECIMALS))
+        scores = self.permutation_scores
+        worse = np.count_nonzero(scores < self.unshuffled_score - 10.0**-DECIMALS)
         return float((1 + len(scores) - worse) / (1 + len(scores)))
 
     @property
@@ -137,7 +153,7 @@ class Comparison:
         if "raw" not in study.sizes:
             study = replace(study, sizes={"raw": (study.width,)})
             outcomes = search(study, range(len(study.repeats)))
-        return float(cell_scores(study, outcomes)["raw"].mean(axis=0).max())
+        return float(run_scores(study, outcomes)["raw"].mean(axis=0).max())
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -145,6 +161,7 @@ class Comparison:
         runs, n_classes = self._predicted(self.best), len(self.classes)
         pairs = (self._study.codes * n_classes + runs)[runs >= 0]
         counts = np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, -1) / len(runs)
+        counts *= class_weights(self._study)[:, None]
         true, predicted = (pd.Index(self.classes, name=name) for name in ("true", "predicted"))
         return pd.DataFrame(counts, true, predicted)
 
@@ -170,11 +187,11 @@ class Comparison:
         n_components: int | None = None,
         n_neighbors: int | None = None,
     ) -> Array:
-        """A cell's out-of-fold labels, in the first repeat and for the first random matrix.
+        """A configuration's out-of-fold labels, in the first repeat and for the first matrix.
 
-        The cell is chosen as in `pipeline`. Samples that the repeat does not test get None.
+        It is chosen as in `pipeline`. Samples that the repeat does not test get None.
         """
-        codes = self._predicted(self._cell(method, n_components, n_neighbors))[0]
+        codes = self._predicted(self._configuration(method, n_components, n_neighbors))[0]
         labels = self.classes[codes]
         return labels if codes.min() >= 0 else np.where(codes < 0, np.array(None), labels)
 
@@ -184,14 +201,14 @@ class Comparison:
         n_components: int | None = None,
         n_neighbors: int | None = None,
     ) -> Any:
-        """The unfitted scikit-learn Pipeline of the best cell that matches the arguments given.
+        """The unfitted scikit-learn Pipeline of the best configuration that matches the arguments.
 
-        `cross_val_predict` on it gives that cell's predictions; for "rp", with the first matrix.
+        `cross_val_predict` on it gives the same predictions; for "rp", those of the first matrix.
         """
-        from fastdr._comparison.pipelines import cell_pipeline
+        from fastdr._comparison.pipelines import build_pipeline
 
-        method, size, k = self._cell(method, n_components, n_neighbors).iloc[:3]
-        return cell_pipeline(self._study, str(method), int(size), int(k))
+        method, size, k = self._configuration(method, n_components, n_neighbors).iloc[:3]
+        return build_pipeline(self._study, str(method), int(size), int(k))
 
     def plot(self) -> Any:
         """A matplotlib figure of the score against size, for each method."""
@@ -205,22 +222,38 @@ class Comparison:
 
         save(self, folder)
 
-    def _cell(self, method: Any, size: Any, k: Any) -> pd.Series:
-        rows = self._cells.iloc[self._order]
+    def _configuration(self, method: Any, size: Any, k: Any) -> pd.Series:
+        rows = self._configurations.iloc[self._order]
         wanted = (method, None if method == "raw" else size, k)
         for name, value in zip(rows.columns, wanted, strict=False):
             if value is not None:
                 if value not in (known := sorted(set(rows[name].tolist()))):
-                    raise ValueError(f"No cell has {name}={value!r}: choose from {known}.")
+                    raise ValueError(f"No configuration has {name}={value!r}: choose from {known}.")
                 rows = rows[rows[name] == value]
         return rows.iloc[0]
 
-    def _predicted(self, cell: pd.Series) -> Array:
-        """Runs x samples."""
-        method, study = cell["method"], self._study
-        size = study.sizes[method].index(cell["n_components"])
-        k = study.ks.index(cell["n_neighbors"])
-        return np.vstack([outcome[method].predicted[..., size, k] for outcome in self._outcomes])
+    def _predicted(self, row: pd.Series) -> Array:
+        """Runs x samples, with -1 for those that a run did not test."""
+        method, study = row["method"], self._study
+        size = study.sizes[method].index(row["n_components"])
+        k = study.ks.index(row["n_neighbors"])
+        runs = np.vstack([outcome[method].predicted[..., size, k] for outcome in self._outcomes])
+        predicted = np.full((len(runs), len(study.codes)), -1, runs.dtype)
+        predicted[:, study.tested] = runs
+        return predicted
+
+    def _held_out_shares(self) -> Array:
+        """The winner's out-of-fold vote shares: runs x samples x classes, NaN where untested."""
+        method, size, k = self.best.iloc[:3]
+        study = replace(self._study, scoring="roc_auc", sizes={method: (int(size),)}, ks=(int(k),))
+        outcomes = search(study, range(len(study.repeats)))
+        votes = np.vstack([outcome[method].votes[:, :, 0, 0] for outcome in outcomes])
+        if len(self.classes) == 2:
+            votes = np.concatenate([votes, int(k) - votes], axis=2)
+        shares = np.empty((len(votes), len(study.codes), len(self.classes)))
+        shares[:, study.tested] = votes / k
+        shares[self._predicted(self.best) < 0] = np.nan
+        return shares
 
     def _as_given(self) -> pd.DataFrame | Array:
         return self._study.values if self._feature_names is None else self.X
@@ -228,11 +261,14 @@ class Comparison:
     def _columns(self) -> pd.Index:
         if self._feature_names is not None:
             return pd.Index(self._feature_names)
-        return pd.Index([f"x{column}" for column in range(self._study.values.shape[1])])
+        width, columns = self._study.values.shape[1], self._study.columns
+        return pd.Index(
+            [f"x{j}" for j in (range(width) if columns is None else columns.nonzero()[0])]
+        )
 
     @property
     def X(self) -> pd.DataFrame:
-        """A copy of the data, with its names."""
+        """A copy of the features, with their names."""
         values = self._study.values
         frame = pd.DataFrame(values, self._sample_names, self._columns(), copy=True)
         for position, known in self._study.levels.items():
@@ -247,8 +283,23 @@ class Comparison:
 
     @property
     def groups(self) -> Array | None:
-        """Each sample's group, if any were given."""
+        """Each sample's group, if any were given or found."""
         return self._study.groups
+
+    @property
+    def grouped_by(self) -> list[str]:
+        """What tied rows into groups, in words."""
+        return list(self._study.grouped_by)
+
+    @property
+    def left_out(self) -> dict[Any, str]:
+        """For each column that is no feature, by name or else position, the reason."""
+        return dict(self._study.left_out)
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was left out, grouped, corrected or sampled, and how to overrule it."""
+        return wording.notes(self._study)
 
     @property
     def classes(self) -> Array:
@@ -279,9 +330,11 @@ class Comparison:
             "n_components": {method: list(sizes) for method, sizes in study.sizes.items()},
             "n_neighbors": list(study.ks),
             "cv": "given" if study.cv is None else "stratified" + " by group" * grouped,
-            "n_folds": len(study.repeats[0]),
+            "n_folds": study.cv or len(study.repeats[0]),
             "n_repeats": len(study.repeats),
             "n_groups": int(study.units.max()) + 1 if grouped else None,
+            "n_tested": len(study.tested),
+            "normalize": study.normalize,
             **{name: vars(study)[name] for name in ("scoring", "log", "standardize", "rescale")},
             "rp_runs": study.rp_runs,
             "n_permutations": len(self.permutation_scores),
@@ -290,7 +343,7 @@ class Comparison:
 
     def describe_best(self) -> str:
         """The winner in a few words."""
-        return wording.cell(self.best)
+        return wording.configuration(self.best)
 
     @property
     def headline(self) -> str:
@@ -306,3 +359,16 @@ class Comparison:
         return wording.summary(self)
 
     __repr__ = __str__
+
+
+def _from_format_1(fields: dict[str, Any]) -> Study:
+    return Study(
+        **{name: value for name, value in fields.items() if name != "n_repeats"},
+        columns=None,
+        left_out={},
+        ranks=None,
+        grouped_by=[GIVEN] * (fields["groups"] is not None),
+        normalize=False,
+        tested=tested_rows(fields["repeats"]),
+        sampled=False,
+    )

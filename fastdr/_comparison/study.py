@@ -1,17 +1,18 @@
 """What a comparison is asked to do, checked and filled in."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from fastdr._comparison.folds import Repeat, dealt_folds, given_folds, shuffled_labels
-from fastdr._input.columns import Levels
+from fastdr._comparison.folds import Repeat
+from fastdr._comparison.samples import Samples
 from fastdr._input.validation import check_count
 from fastdr._machine.memory import Array
 from fastdr._steps.encoding import sources
+from fastdr._steps.order import training_order
 
 METHODS = ("raw", "pca", "pls", "ig", "rp", "parametric", "nonparametric")
 NEIGHBORS = (1, 3, 5, 7, 9)
@@ -20,31 +21,29 @@ FEW_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 25, 30)
 MANY_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 # Apart from the folds, each use of the seed has its own stream.
-MATRICES, PERMUTATIONS, BOOTSTRAP = 1, 2, 3
+MATRICES, PERMUTATIONS, BOOTSTRAP, UNSTRATIFIED = 1, 2, 3, 4
 
 
 @dataclass
-class Study:
-    """The data and the search. Results pickle these fields, so all but `cv` are plain values."""
+class Study(Samples):
+    """The samples and the search. Results pickle these fields, so they are plain values."""
 
-    values: Array
-    levels: Levels
-    classes: Array
-    codes: Array
-    groups: Array | None
-    # Each row's group number, or its own number without groups.
-    units: Array
+    normalize: bool
     log: bool
     standardize: bool | str
     rescale: bool
     scoring: str
     rp_runs: int
     seed: int
-    cv: Any
-    n_repeats: int
+    # The number of folds, or None if they were given.
+    cv: int | None
+    repeats: list[Repeat]
+    # The rows that any fold tests, in ascending order. Predictions are kept for these alone.
+    tested: Array
+    # Whether they are a sample of each class, whose scores are weighted back to the class's size.
+    sampled: bool
     sizes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     ks: tuple[int, ...] = ()
-    repeats: list[Repeat] = field(default_factory=list)
 
     @property
     def width(self) -> int:
@@ -58,24 +57,15 @@ class Study:
         seeds = np.random.SeedSequence([self.seed, MATRICES]).generate_state(self.rp_runs)
         return seeds[repeat % self.rp_runs :: len(self.repeats)].tolist()
 
-    def draw_folds(self, rng: np.random.Generator) -> None:
-        if isinstance(self.cv, int):
-            draws = range(self.n_repeats)
-            self.repeats = [dealt_folds(self.codes, self.units, self.cv, rng) for _ in draws]
-            return
-        self.repeats = []
-        for _ in range(self.n_repeats):
-            pairs = self.cv
-            if hasattr(pairs, "split"):
-                pairs = pairs.split(self.values, self.classes[self.codes], self.groups)
-            self.repeats += given_folds(pairs, self.units)
+    def in_order(self, train: Array) -> Array:
+        """Training rows, in the order in which a pipeline would learn them."""
+        if self.ranks is None:
+            return train
+        return train[training_order(self.ranks[train], self.codes[train])]
 
-    def permuted(self, number: int) -> Self:
-        """The same search on shuffled labels, with folds drawn for them."""
-        rng = np.random.default_rng([self.seed, PERMUTATIONS, number])
-        study = replace(self, codes=shuffled_labels(self.codes, self.units, rng))
-        study.draw_folds(rng)
-        return study
+
+def tested_rows(repeats: list[Repeat]) -> Array:
+    return np.unique(np.concatenate([test for repeat in repeats for _, test in repeat]))
 
 
 def parts(method: str) -> list[str]:

@@ -38,6 +38,7 @@ MODERATE_SIZE = 10
 def study(X: Any, y: Any, n_repeats: int) -> Comparison:
     """The paper ran WEKA, which scales each reduced feature to its range."""
     options: dict[str, Any] = {"standardize": False, "rescale": True, "progress": False}
+    options |= {"groups": False, "normalize": False}
     return compare(X, y, ("raw", *METHODS), None, NEIGHBORS, 10, n_repeats, **options)
 
 

@@ -66,7 +66,7 @@ def summarise(
         "seed": settings["random_state"],
         "versions": {"fastdr": fastdr.__version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        "scores": result._cells.to_dict("records"),
+        "scores": result._configurations.to_dict("records"),
     }
     return plain(summary | {"methods_paragraph": methods_paragraph(summary)})
 

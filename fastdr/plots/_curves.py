@@ -42,10 +42,12 @@ def accuracy_curves(
     """
     k = result.best["n_neighbors"] if n_neighbors is None else n_neighbors
     # A method keeps its colour from one figure to the next.
-    order = list(dict.fromkeys([*METHODS[1:], *result._cells["method"]]))
+    order = list(dict.fromkeys([*METHODS[1:], *result._configurations["method"]]))
     curves = [
         (method, cells, {"color": GREY} if method == "raw" else style(order.index(method)))
-        for method, cells in _having(result._cells, "n_neighbors", k).groupby("method", sort=False)
+        for method, cells in _having(result._configurations, "n_neighbors", k).groupby(
+            "method", sort=False
+        )
     ]
     return _draw(result, curves, f"k = {k}", ax)
 
@@ -75,7 +77,7 @@ def neighbor_curves(result: Comparison, method: str | None = None, *, ax: Any = 
     """
     if method is None:
         method = next((name for name in result.ranking["method"] if name != "raw"), "raw")
-    by_k = _having(result._cells, "method", method).groupby("n_neighbors")
+    by_k = _having(result._configurations, "method", method).groupby("n_neighbors")
     curves = [(f"k = {k}", cells, style(series)) for series, (k, cells) in enumerate(by_k)]
     return _draw(result, curves, method, ax)
 

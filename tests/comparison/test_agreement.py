@@ -1,4 +1,4 @@
-"""Shared work must give what refitting each cell gives."""
+"""Shared work must give what refitting each configuration gives."""
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ JOINED = ("raw+pca", "raw+parametric", "pls+ig", "raw+rp", "rp+pca")
 QUICK = {"n_components": [2, 5], "n_neighbors": [1, 4], "cv": 3, "n_repeats": 1, "rp_runs": 1}
 
 
-def assert_cells_equal_their_pipelines(result, X, y):
+def assert_configurations_equal_their_pipelines(result, X, y):
     for method, size, k, score, _ in result.table.itertuples(index=False):
         refitted = cross_val_predict(result.pipeline(method, size, k), X, y, cv=result.folds[0])
         np.testing.assert_array_equal(result.predictions(method, size, k), refitted, method)
@@ -43,11 +43,11 @@ def assert_cells_equal_their_pipelines(result, X, y):
         (8, {"standardize": "unclipped", "rescale": True}),
     ],
 )
-def test_every_cell_equals_its_pipeline(made, width, options):
+def test_every_configuration_equals_its_pipeline(made, width, options):
     X, y = made(45, width)
     result = fastdr.compare(X, y, METHODS + JOINED, **QUICK, **options)
     assert set(result.table["method"]) == {*METHODS, *JOINED}
-    assert_cells_equal_their_pipelines(result, X, y)
+    assert_configurations_equal_their_pipelines(result, X, y)
 
 
 @pytest.mark.parametrize("options", [{}, {"log": True, "standardize": False}])
@@ -55,7 +55,7 @@ def test_large_tables_take_other_routes_to_the_same_table(made, monkeypatch, thr
     X, y = made(300, 12)
     expected = fastdr.compare(X, y, **QUICK, **options).table
     monkeypatch.setattr(nested, "SEARCH_START_SECONDS", -1)
-    monkeypatch.setattr(features, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(features, "SMALL_TABLE_BYTES", 0)
     threads(3)
     assert fastdr.compare(X, y, **QUICK, **options).table.equals(expected)
 
@@ -64,7 +64,7 @@ def test_large_tables_take_other_routes_to_the_same_table(made, monkeypatch, thr
 def test_frames_with_gaps_and_categories_equal_their_pipelines(clinic, options):
     options = QUICK | options | {"n_components": [5], "n_neighbors": [3]}
     result = fastdr.compare(*clinic, ("raw", "pca", "pls", "ig", "rp", "raw+pca"), **options)
-    assert_cells_equal_their_pipelines(result, *clinic)
+    assert_configurations_equal_their_pipelines(result, *clinic)
 
 
 def test_a_frame_is_prepared_as_scikit_learn_would(clinic):
@@ -87,18 +87,23 @@ def test_a_frame_is_prepared_as_scikit_learn_would(clinic):
     np.testing.assert_array_equal(result.predictions("pca", 5, 4), expected)
 
 
+def in_training_order(X, y, rows):
+    """Sorted by their values, and then by the fractional parts of multiples of the golden ratio."""
+    rows = rows[np.lexsort((y[rows], *X[rows].T[::-1]))]
+    return rows[np.argsort(np.arange(1, len(rows) + 1) * (5**0.5 - 1) / 2 % 1)]
+
+
 @pytest.mark.parametrize("name", ["made", *MICROARRAYS])
-def test_the_first_papers_protocol_equals_the_plain_study(made, dataset, monkeypatch, name):
+def test_the_first_papers_protocol_equals_the_plain_study(made, dataset, name):
     X, y = made(50, 1000) if name == "made" else dataset(name)
     codes, methods = np.unique(y, return_inverse=True)[1], ("raw", "pca", "pls", "ig")
-    result = fastdr.compare(
-        X, y, methods, None, (1, 3, 5, 7, 9), cv=10, n_repeats=1, standardize=False, rescale=True
-    )
-    if name != "made":  # Where two cuts tie, the plain gain takes the lower and ours WEKA's.
-        monkeypatch.setattr(plain_study, "info_gain", fastdr.info_gain)
-    # In one or two columns of rounded numbers, equal distances are ordered by rounding error.
+    splits = plain_study.folds(codes)
+    options = {"cv": splits, "groups": False, "standardize": False, "rescale": True}
+    result = fastdr.compare(X, y, methods, None, (1, 3, 5, 7, 9), **options)
+    splits = [(in_training_order(X, codes, train), test) for train, test in splits]
+    # In one or two columns of rounded numbers, the plain study orders ties by rounding error.
     untied = {"ig": slice(2, None)} if name == "nci60" else {}
-    for method, expected in plain_study.study(X, codes, plain_study.folds(codes), methods).items():
+    for method, expected in plain_study.study(X, codes, splits, methods).items():
         found = result.table.query("method == @method")["score"].to_numpy().reshape(-1, 5)
         sizes = untied.get(method, slice(None))
         np.testing.assert_allclose(found[sizes], expected[sizes], atol=1e-12, err_msg=method)
@@ -108,8 +113,8 @@ def test_the_first_papers_protocol_equals_the_plain_study(made, dataset, monkeyp
 def test_auc_is_averaged_within_folds(made, n_classes, theirs):
     X, y = made(n_classes=n_classes)
     result = fastdr.compare(X, y, ["pca"], scoring="roc_auc", **QUICK)
-    for *cell, score, _ in result.table.itertuples(index=False):
-        areas = cross_val_score(result.pipeline(*cell), X, y, cv=result.folds[0], scoring=theirs)
+    for *row, score, _ in result.table.itertuples(index=False):
+        areas = cross_val_score(result.pipeline(*row), X, y, cv=result.folds[0], scoring=theirs)
         assert score == pytest.approx(areas.mean(), abs=1e-12)
 
 
@@ -161,8 +166,8 @@ def test_nothing_fitted_sees_a_test_row(made, options):
     before = fastdr.compare(X, y, METHODS, **options)
     X[35:], y[35:] = X[35:] * 50 - 70, 0
     after = fastdr.compare(X, y, METHODS, **options)
-    for cell in before.table.iloc[:, :3].itertuples(index=False):
-        assert (before.predictions(*cell)[25:35] == after.predictions(*cell)[25:35]).all()
+    for row in before.table.iloc[:, :3].itertuples(index=False):
+        assert (before.predictions(*row)[25:35] == after.predictions(*row)[25:35]).all()
 
 
 @pytest.mark.parametrize("standardize", [True, False])

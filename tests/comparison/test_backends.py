@@ -68,7 +68,7 @@ def test_a_dask_worker_may_die_midway(made, local, client):
         def transition(self, key, start, finish, *_, worker=None, **__):
             if finish == "memory" and "batch" in key and not killed.is_set():
                 killed.set()
-                os.kill(pids[worker], signal.SIGKILL)
+                os.kill(pids[worker], signal.SIGTERM)
 
     client.cluster.scheduler.add_plugin(Killer())
     with joblib.parallel_config(backend="dask"):

@@ -85,7 +85,7 @@ def test_weighted_auc_matches_scikit_learn(n_classes, n_weightings):
 
 def test_span_coordinates_keep_distances_or_decline():
     X = np.random.default_rng(0).normal(size=(20, 90)) + 1e6
-    assert span_coordinates(X).shape == (20, 20)
+    assert span_coordinates(X).shape == (20, 19)
     np.testing.assert_allclose(pdist(span_coordinates(X)), pdist(X), rtol=1e-12)
     X[1] = X[0] + 1e-6
     assert span_coordinates(X) is X

@@ -11,7 +11,7 @@ import scipy.sparse
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 import fastdr
-from fastdr._comparison.folds import shuffled_labels
+from fastdr._comparison.permutations import shuffled_labels
 
 
 def sized(*sizes):
@@ -91,7 +91,7 @@ def test_groups_keep_a_patients_samples_together(cv):
         assert not set(patient[train]) & set(patient[test])
     assert result.best["score"] < 0.7
     assert result.estimate.high - result.estimate.low > 0.33
-    assert fastdr.compare(X, y, **options | {"cv": None}).best["score"] == 1
+    assert fastdr.compare(X, y, groups=False, **options | {"cv": None}).best["score"] == 1
 
 
 def test_shuffling_respects_groups():
@@ -112,12 +112,6 @@ def test_shuffled_groups_may_leave_a_fold_one_class_or_fewer_rows_than_k():
         scores = fastdr.compare(X, y, cv=cv, n_permutations=12, **options).permutation_scores
         assert ((scores >= 0) & (scores <= 1)).all()
         assert scores.min() <= 0.1
-
-
-def test_a_column_of_identifiers_is_named():
-    X, y = sized(6, 6)
-    with pytest.warns(UserWarning, match="'id' is binarised into 12 levels"):
-        fastdr.compare(pd.DataFrame(X).assign(id=list("abcdefghijkl")), y, ["raw"], n_repeats=1)
 
 
 @pytest.mark.parametrize("library", [pd, pl])
@@ -194,7 +188,7 @@ rows = np.arange(12)
         ({"n_components": {"pcs": [1]}}, "Unknown method 'pcs'"),
         ({"n_components": [0]}, "n_components must be an integer"),
         ({"n_components": [0.9]}, "n_components must be an integer"),
-        ({"n_components": [7], "methods": ["pca"]}, "No cell is left"),
+        ({"n_components": [7], "methods": ["pca"]}, "No configuration is left"),
         ({"n_neighbors": []}, "n_neighbors is empty"),
         ({"n_neighbors": [11]}, "n_neighbors=11 exceeds the 10 training rows"),
         ({"cv": 1}, "cv must be an integer of at least 2"),

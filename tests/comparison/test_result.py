@@ -16,7 +16,7 @@ QUICK = {"cv": 5, "n_repeats": 1, "rp_runs": 1}
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "roc_auc"])
-def test_on_noise_the_best_cell_flatters_and_the_estimate_does_not(scoring):
+def test_on_noise_the_best_configuration_flatters_and_the_estimate_does_not(scoring):
     y, rng = np.arange(60) % 2, np.random.default_rng(0)
     results = [
         fastdr.compare(rng.normal(size=(60, 200)), y, scoring=scoring, **QUICK) for _ in range(12)
@@ -57,9 +57,8 @@ def test_the_p_value_is_of_the_whole_search(made):
     options = QUICK | {"methods": ("pca", "ig"), "n_permutations": 19}
     signal, noise = (fastdr.compare(*made(40, 30, 2, effect), **options) for effect in (2, 0))
     assert signal.p_value == 1 / 20
-    assert (
-        noise.p_value == (1 + np.sum(noise.permutation_scores >= noise.best["score"])) / 20 > 0.05
-    )
+    as_good = np.sum(noise.permutation_scores.round(12) >= round(noise.unshuffled_score, 12))
+    assert noise.p_value == (1 + as_good) / 20 > 0.05
     assert noise.permutation_scores.mean() > 0.6
     assert "p = 0.05, from 19 permutations" in str(signal)
 
@@ -122,7 +121,9 @@ def test_a_result_is_independent_of_later_changes(made):
     result.table.loc[:, "n_components"] = 99
     np.testing.assert_array_equal(result.X, original)
     assert result.pipeline()["reduce"].n_components == winner
-    with pytest.raises(ValueError, match=r"No cell has method='pls': choose from \['pca'\]"):
+    with pytest.raises(
+        ValueError, match=r"No configuration has method='pls': choose from \['pca'\]"
+    ):
         result.pipeline("pls")
 
 

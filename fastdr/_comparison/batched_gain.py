@@ -1,0 +1,107 @@
+"""The columns of one table ranked by information gain, under many labellings at once.
+
+Under shuffled labels nearly every column accepts no cut, and gains nothing. A screen shows that
+for many labellings together, and only the rest are scored. The F statistics that order equal gains
+are one product.
+"""
+
+import numpy as np
+
+from fastdr._comparison.kernels.batched_gain import positive_gains
+from fastdr._comparison.tuning import GAIN_SCREEN_LANES
+from fastdr._gain.kernels.best_cut import fill_xlogx
+from fastdr._gain.scores import gain_scratch
+from fastdr._linalg.blocks import contiguous_rows
+from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._steps.scaling import scaled, z_scaling
+
+# Shares of variance that agree to this many bits are equal, and go by position.
+_SHARE_BITS = 36
+# The screen's float32 product may be off by this share for each row.
+_DRIFT_PER_ROW = 1e-6
+
+
+class GainRankings:
+    """X holds the training rows, without missing values."""
+
+    def __init__(self, X: Array, n_classes: int) -> None:
+        self.n_classes, rows, columns = n_classes, np.arange(len(X)), contiguous_rows(X.T)
+        self.standardised = scaled(X, rows, z_scaling(X, rows, False))
+        # Each column's rows by rising value, doubled, plus 1 where a cut may follow.
+        steps = 2 * columns.argsort().astype(np.uint32)
+        columns = np.sort(columns)
+        steps[:, :-1] += columns[:, :-1] < columns[:, 1:]
+        self.steps, xlogx = frozen(steps), np.empty(len(X) + 1)
+        fill_xlogx(xlogx)
+        self.xlogx = frozen(xlogx)
+        self.moves = frozen(np.exp(np.diff(xlogx)[::-1] - np.diff(xlogx)).astype(np.float32))
+
+    def leading(self, codes: Array, count: int) -> Array:
+        """For each labelling, the first `count` columns: by gain, then F, then position."""
+        starts = range(0, len(codes), GAIN_SCREEN_LANES)
+        return np.vstack(
+            [self._leading(codes[at : at + GAIN_SCREEN_LANES], count) for at in starts]
+        )
+
+    def _leading(self, codes: Array, count: int) -> Array:
+        width = len(self.steps)
+        members = codes[:, None] == np.arange(self.n_classes)[:, None]
+        # Keys sort best first, and hold the column's position in their low bits.
+        bits, keys = width.bit_length(), self._explained(members)
+        keys *= -(1 << bits)
+        keys += np.arange(width)
+        labellings, columns, gains = self._gains(codes, members.sum(axis=2))
+        order = np.lexsort((keys[labellings, columns], -gains.round(12)))
+        labellings, columns = labellings[order], columns[order]
+        keys[labellings, columns] = (np.arange(len(order)) << bits) + columns - (1 << 62)
+        if count < width:
+            keys.partition(count - 1)
+        return np.sort(keys[:, :count]) & ((1 << bits) - 1)
+
+    def _explained(self, members: Array) -> Array:
+        """The share of each column's variance that lies between the classes, as an integer."""
+        own, later = members[:, :-1], members[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        n_own, n_later = own.sum(axis=2, keepdims=True), later.sum(axis=2, keepdims=True)
+        # Each class against those after it: orthonormal contrasts, or 0 for an absent class.
+        lengths = np.sqrt(np.maximum(n_own * n_later * (n_own + n_later), 1.0) * own.shape[2])
+        contrasts = (own * n_later - later * n_own) * (2.0 ** (_SHARE_BITS / 2) / lengths)
+        sums = contrasts.reshape(-1, own.shape[2]) @ self.standardised
+        sums = sums.reshape(*own.shape[:2], -1)
+        shares = np.einsum("lcj,lcj->lj", sums, sums)
+        shares += 0.5
+        return shares.astype(np.int64)
+
+    def _gains(self, codes: Array, class_sizes: Array) -> tuple[Array, Array, Array]:
+        """The labelling, column and gain of each pair that has a gain."""
+        (width, n_rows), lanes = self.steps.shape, np.arange(GAIN_SCREEN_LANES) % len(codes)
+        bars = _least_ratios(class_sizes, self.xlogx)[lanes]
+        # Each row's class and the size of that class, with a lane per labelling.
+        rows = aligned_empty((n_rows + self.n_classes, 2, GAIN_SCREEN_LANES), np.float32)
+        rows[:n_rows, 0] = codes[lanes].T
+        rows[:n_rows, 1] = np.take_along_axis(class_sizes, codes, axis=1)[lanes].T
+        pairs, gains = np.empty((2, len(codes) * width), np.int64), np.empty(len(codes) * width)
+        table = self.steps, self.moves, self.xlogx
+        labels = frozen(codes), frozen(class_sizes.astype(np.uint32)), frozen(bars)
+        scratch = rows[:n_rows], rows[n_rows:], gain_scratch(n_rows, self.n_classes)
+        count = positive_gains(*table, *labels, *scratch, pairs, gains)
+        return pairs[0, :count], pairs[1, :count], gains[:count]
+
+
+def _least_ratios(class_sizes: Array, xlogx: Array) -> Array:
+    """For each labelling, the likelihood ratio per possible cut below which MDL accepts no cut.
+
+    With k classes of entropy H, and sides that have k1, H1 and k2, H2, a cut must remove more than
+    log(cuts) + log(3^k - 2) - k H + k1 H1 + k2 H2 nats. One side has at least the mean entropy m
+    that is left, and then at least max(2, exp(m)) classes.
+    """
+    n_rows, k = len(xlogx) - 1, np.maximum(np.count_nonzero(class_sizes, axis=1), 1)
+    entropy = (xlogx[-1] - xlogx[class_sizes].sum(axis=1)) / n_rows
+    fixed = k * (np.log(3) - entropy) + np.log1p(-2 * 3.0**-k)
+
+    def side(mean: Array) -> Array:
+        return np.maximum(mean, 0) * np.maximum(np.exp(mean), 2)
+
+    # A cut that removes more than `most` passes the screen in any case.
+    most = np.log(n_rows) + fixed + side(entropy)
+    least = fixed + side(entropy - most / n_rows) - _DRIFT_PER_ROW * n_rows
+    return np.exp(np.minimum(least, 60)).astype(np.float32)

@@ -1,0 +1,78 @@
+"""Screening sorted columns for a cut that MDL might accept, with a lane per labelling.
+
+The likelihood ratio of a cut is exp(the entropy that it removes, times the rows). Moving the cut
+past a row multiplies the ratio by h(u) / h(v), where u and v other rows of that class lie below and
+above, and by a factor that depends on the position alone. Here h(u) = (u + 1)^(u + 1) / (e u^u).
+The screen takes u + 1/2 for h(u), and 0.376 for h(0). That is too high by a share that falls with
+u, so the ratio that it finds is never too low, and no cut is missed.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastdr._comparison.tuning import GAIN_SCREEN_LANES as LANES
+from fastdr._gain.kernels.mdl import column_gain
+from fastdr._machine import vectors as vec
+from fastdr._machine.jit import inline, kernel
+from fastdr._machine.memory import Array
+
+
+@kernel
+def positive_gains(
+    steps: Array,
+    moves: Array,
+    xlogx: Array,
+    codes: Array,
+    class_sizes: Array,
+    bars: Array,
+    rows: Array,
+    counts: Array,
+    scratch: tuple[Array, ...],
+    pairs: Array,
+    gains: Array,
+) -> int:
+    """List each labelling and column that has a gain, with that gain. Returns their number."""
+    entries, (n_labellings, n_rows), found = scratch[0], codes.shape, 0
+    for column in range(len(steps)):
+        ratios, n_cuts = _best_ratios(steps[column], moves, rows, counts)
+        passed = vec.bits(ratios >= vec.load(bars, 0, LANES) * np.float32(n_cuts))
+        passed &= (1 << n_labellings) - 1 if n_cuts else 0
+        while passed:
+            lane, value = vec.lowest_bit(passed), 0
+            passed &= passed - 1
+            for at in range(n_rows):
+                step = steps[column, at]
+                entries[at].value, entries[at].weight = value, 1
+                entries[at].label = codes[lane, np.uint64(step >> 1)]
+                value += step & 1
+            gains[found] = column_gain(entries, n_rows, class_sizes[lane], xlogx, scratch)
+            pairs[0, found], pairs[1, found] = lane, column
+            found += gains[found] > 0
+    return found
+
+
+@inline
+def _best_ratios(steps: Array, moves: Array, rows: Array, counts: Array) -> tuple[Any, int]:
+    """A bound on each labelling's best likelihood ratio in one column, and the number of cuts."""
+    half = vec.zeros(rows, LANES, 1) + 0.5
+    for code in range(len(counts)):
+        vec.store(counts, code * LANES, half)
+    ratio, best, n_cuts = half + half, half, 0
+    for at in range(len(steps) - 1):
+        place = np.int64(steps[at] >> 1) * 2 * LANES
+        label, below = vec.load(rows, place, LANES), half
+        for code in range(len(counts)):
+            count, is_own = vec.load(counts, code * LANES, LANES), label == np.float32(code)
+            below = vec.where(is_own, count, below)
+            vec.store(counts, code * LANES, vec.where(is_own, count + 1, count))
+        above = vec.load(rows, place + LANES, LANES) - below
+        ratio = ratio * (_h(below) * moves[at] / _h(above))
+        if steps[at] & 1:
+            best, n_cuts = vec.maximum(best, ratio), n_cuts + 1
+    return best, n_cuts
+
+
+@inline
+def _h(count_and_a_half: Any) -> Any:
+    return vec.where(count_and_a_half < 1, 0.376, count_and_a_half)
