@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
@@ -24,22 +24,17 @@ def execute(
 ) -> tuple[list[Outcomes], Array]:
     """The outcome of each repeat, and the permutation test's scores, the true labels' first."""
     backend, n_workers = _configured_backend(n_jobs)
-    data = study if n_workers == 1 else _sent_once(study, backend)
-
-    def run(function: Callable[..., Any], parts: list[range], title: str) -> list[Any]:
-        with _progress_bar(title, len(parts), progress) as report:
-            if n_workers > 1:
-                return _on_joblib(function, data, parts, backend, n_workers, report)
-            with thread_limit(local_threads(n_jobs)):
-                return [item for part in parts for item in function(study, part, report)]
-
-    repeats = range(len(study.repeats))
-    parts = [repeats] if n_workers == 1 else [range(one, one + 1) for one in repeats]
-    outcomes = run(search, parts, "Comparing")
-    if not n_permutations:
-        return outcomes, np.empty(0)
-    parts = batches(study, n_permutations, n_workers)
-    return outcomes, np.array(run(best_scores, parts, "Permuting"))
+    parts = batches(study, n_permutations, n_workers) if n_permutations else []
+    if n_workers > 1:
+        with _progress_bar("Comparing", 1, progress) as report:
+            return _on_joblib(study, parts, backend, n_workers, report)
+    # A search and a batch of permutations go at different paces, so each has a bar of its own.
+    with thread_limit(local_threads(n_jobs)):
+        with _progress_bar("Comparing", 1, progress) as report:
+            outcomes = search(study, range(len(study.repeats)), report)
+        with _progress_bar("Permuting", len(parts), progress if parts else False) as report:
+            scores = [best_scores(study, numbers, report) for numbers in parts]
+    return outcomes, np.concatenate([[], *scores])
 
 
 def _configured_backend(n_jobs: int | None) -> tuple[Any, int]:
@@ -62,22 +57,21 @@ def local_threads(n_jobs: int | None) -> int:
 
 
 def _on_joblib(
-    function: Callable[..., Any],
-    data: Any,
-    parts: list[range],
-    backend: Any,
-    n_workers: int,
-    report: Report,
-) -> list[Any]:
+    study: Study, parts: list[range], backend: Any, n_workers: int, report: Report
+) -> tuple[list[Outcomes], Array]:
     import joblib
 
-    calls = [joblib.delayed(function)(data, part) for part in parts]
+    data, n_repeats = _sent_once(study, backend), len(study.repeats)
+    # The long tasks go first, so that the short ones even out the workers' finishing times.
+    calls = [joblib.delayed(best_scores)(data, numbers) for numbers in parts]
+    calls += [joblib.delayed(search)(data, [number]) for number in range(n_repeats)]
     return_as = "generator" if backend.supports_return_generator else "list"
     results: list[Any] = []
-    for result in joblib.Parallel(n_workers, return_as=return_as)(calls):
-        report(1)
-        results.extend(result)
-    return results
+    for result in joblib.Parallel(n_workers, return_as=return_as, batch_size=1)(calls):
+        # A batch repeats the work of a whole search, and more.
+        report((1 if len(results) < len(parts) else 1 / n_repeats) / (len(parts) + 1))
+        results.append(result)
+    return [own[0] for own in results[len(parts) :]], np.concatenate([[], *results[: len(parts)]])
 
 
 def _sent_once(study: Study, backend: Any) -> Any:
@@ -88,9 +82,15 @@ def _sent_once(study: Study, backend: Any) -> Any:
     """
     if type(backend).__name__ != "DaskDistributedBackend":
         return study
+    from distributed import wait
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return backend.client.submit(Study, **vars(study), pure=False)
+        future = backend.client.submit(Study, **vars(study), pure=False)
+    # Dask would otherwise queue the few, long tasks on the one worker that has the data.
+    wait(future)
+    backend.client.replicate(future)
+    return future
 
 
 @contextmanager

@@ -47,14 +47,15 @@ def test_thread_counts(made, local, threads, n_jobs):
     assert fastdr.compare(*made(), n_jobs=n_jobs, **options).table.equals(local.table)
 
 
-def test_dask_workers_fetch_the_data_once(made, local, client):
+def test_dask_workers_all_take_part_and_get_the_data_once(made, local, client):
     with joblib.parallel_config(backend="dask"):
         assert_same(fastdr.compare(*made(), **OPTIONS), local)
     done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert min(done.values()) > 1
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
     fetches = [[key for entry in log for key in entry["keys"]] for log in logs.values()]
-    assert sorted(sum(key.startswith("Study") for key in keys) for keys in fetches) == [0, 1]
+    # Each was handed the study before the tasks began, and no task made it fetch that again.
+    assert not [key for keys in fetches for key in keys if key.startswith("Study")]
 
 
 def test_a_dask_worker_may_die_midway(made, local, client):

@@ -23,7 +23,7 @@ def verdict(report, claim):
 def test_table_1_is_what_scikit_learn_gives(name, dataset):
     X, y = dataset(name)
     row = clinical.study(X, y, 1)
-    folds = fastdr.compare(X, y, ["raw"], cv=10, n_repeats=1).folds[0]
+    folds = fastdr.compare(X, y, ["raw"], cv=10, n_repeats=1, groups=False).folds[0]
     raw, lda = FunctionTransformer(), LinearDiscriminantAnalysis()
     joined = [make_union(raw, PCA(row.widths[3] - X.shape[1])), make_union(raw, lda)]
     for accuracy, space in zip(

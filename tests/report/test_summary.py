@@ -35,7 +35,7 @@ def test_predictions_are_the_refitted_winners(result, cases):
     np.testing.assert_allclose(samples.filter(like="share_"), winner.predict_proba(new))
     assert samples["n_imputed"].tolist() == [2] + [0] * 35
     nearest = winner[-1].kneighbors(winner[:-1].transform(new))[1]
-    assert neighbors["case"].tolist() == X.index[nearest.ravel()].tolist()
+    assert neighbors["case"].tolist() == X.index[winner.order_[nearest.ravel()]].tolist()
 
 
 def test_the_paragraph_states_what_was_run_and_nothing_else(result, cases):
