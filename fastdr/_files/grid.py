@@ -73,7 +73,7 @@ class Grid:
             row_names=self.row_names and np.array(self.row_names, object)[rows].tolist(),
         )
 
-    def without(self, rows: Sequence[int] | Array) -> "Grid":
+    def without(self, rows: Sequence[int]) -> "Grid":
         """The other rows. Those in one run are not copied."""
         if not len(rows):
             return self

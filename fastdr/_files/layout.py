@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fastdr._files.cells import TWO_READINGS, Notation, is_comment
+from fastdr._files.cells import TWO_READINGS, Notation
 from fastdr._files.names import fold, names_rows, tidy
+from fastdr._input.categories import MISSING
 from fastdr._input.identifiers import SPELT_AS_A_CODE
 from fastdr._machine.memory import Array
 
@@ -96,7 +97,9 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     rows = _rows(source, head, separator, start, line_at(text, start))
     if not rows:
         raise ValueError(f"{source} has no rows of data.")
-    plain = [row for row in rows if not is_comment(row.cells[0])] or rows
+    plain = [row for row in rows if not _is_marked(row)]
+    if _is_marked(rows[-1]) and 2 * len(plain) < len(rows):  # Samples may be named #1, #2, ...
+        plain = rows[rows.index(plain[0]) if plain else 0 :]
     body = [row.cells for row in plain[len(plain) // 2 :]]
     width = max(multimode(map(len, body)))
     body = [cells for cells in body if len(cells) == width]
@@ -122,6 +125,10 @@ def sniff(source: str, text: str, hints: Hints, start: int = 0) -> Layout:
     above = [row.cells for row in rows[:top] if len(row.cells) == width]
     start = rows[top + has_header].start
     return Layout(source, separator, names, start, notation, as_text, has_header, top, above)
+
+
+def _is_marked(row: _Row) -> bool:
+    return row.cells[0].startswith("#") and row.cells[0] not in MISSING
 
 
 def _head(text: str, start: int) -> list[str]:
@@ -254,7 +261,7 @@ class _HeaderJudge:
         full = [
             row
             for row in above
-            if is_comment(row.cells[0])
+            if _is_marked(row)
             and len(row.cells) == self.width
             and 2 * len(set(row.cells) - {""}) > self.width
         ]

@@ -21,7 +21,7 @@ _MOST_DESCRIBING, _ROWS_COMPARED = 8, 60
 
 def trimmed(grid: Grid) -> Grid:
     """Without the empty rows, footnotes, totals and empty margins that spreadsheets leave."""
-    if grid.sheet is not None or not len(grid):
+    if grid.sheet is not None:
         return grid
     # One number clears nearly every row without a look at the rest of it.
     probe = next((at for at in range(1, len(grid.names)) if at not in grid.text), -1)
@@ -32,7 +32,7 @@ def trimmed(grid: Grid) -> Grid:
     firsts = np.array([spelling(cell) for cell in grid.cells(0, bare)], object)
     remarks = bare[[len(grid.names) > 2 and is_remark([first]) for first in firsts]]
     grid.note_comments(len(remarks))
-    grid = grid.without(np.union1d(bare[firsts == ""], remarks))
+    grid = grid.without([*bare[firsts == ""], *remarks, *_repeated_headers(grid)])
     if not len(grid):
         raise ValueError(f"{grid.source} has no rows of data.")
     if len(grid) > 2 and _ends_in_totals(grid):
@@ -47,6 +47,18 @@ def trimmed(grid: Grid) -> Grid:
         width -= 1
     text = {at: cells for at, cells in grid.text.items() if at < width}
     return replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
+
+
+def _repeated_headers(grid: Grid) -> list[int]:
+    """Files that were joined end to end bring their headers along."""
+    if not grid.has_header or len(grid.text) < len(grid.names):
+        return []
+    rows = np.arange(len(grid))
+    for at, name in enumerate(grid.names):
+        rows = rows[grid.text[at][rows] == name]
+    if len(rows):
+        grid.notes.append(f"Skipped {len(rows):,} repeat(s) of the header of {grid.source}.")
+    return rows.tolist()
 
 
 def _ends_in_totals(grid: Grid) -> bool:
@@ -97,14 +109,15 @@ def _describes_columns(grid: Grid, row: int, words: dict[int, str]) -> bool:
     below = slice(max(row + 1, min(len(grid) // 2, _MOST_DESCRIBING)), _ROWS_COMPARED)
     is_numeric: Array = 2 * np.isfinite(grid.numbers[below]).sum(axis=0) > len(grid.numbers[below])
     n_numbers = np.isfinite(grid.numbers[row]).sum()
-    n_words = sum(is_numeric[at] and not grid.is_number(word) for at, word in words.items())
+    strays = {word for at, word in words.items() if is_numeric[at] and not grid.is_number(word)}
     is_typed = not n_numbers and bool(words) and set(words.values()) <= _TYPES | _ROLES
-    if not (is_typed or n_words > n_numbers) or np.isfinite(grid.numbers[row, 0]):
+    if not (is_typed or len(strays) > 2 * n_numbers) or np.isfinite(grid.numbers[row, 0]):
         return False
     # A sample has a name like the others', or shares a level with them.
     return not any(
         _DIGITS.sub("0", word) == _DIGITS.sub("0", spelling(cell))
         for at, word in words.items()
-        if not is_numeric[at]
+        if not (is_numeric[at] and grid.is_number(word))
         for cell in grid.text[at][below]
+        if cell is not None
     )

@@ -1,15 +1,18 @@
 """Find out whether a file's samples are in rows or columns, and put them in rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
 import numpy as np
 
 from fastdr._files import sheets, turning
+from fastdr._files.cells import spelling
 from fastdr._files.formats import FilePath, read_grid
 from fastdr._files.grid import Column, Grid
 from fastdr._files.layout import Hints
 from fastdr._files.margins import only_samples
-from fastdr._files.names import match, names_features, names_rows, unique
+from fastdr._files.names import fold, listing, match, names_features, names_rows, unique
+from fastdr._input.categories import FEW_VALUES
 
 UNLISTED = "not in the sample sheet"
 
@@ -30,6 +33,9 @@ def read_samples(
     if hints.samples_in not in (None, "rows", "columns"):
         raise ValueError(f"samples_in must be 'rows' or 'columns', not {hints.samples_in!r}.")
     file = read_grid(path, hints)
+    if hints.samples_in != "rows" and samples is None and _is_headed_by_classes(file, label):
+        hints = replace(hints, header=False, samples_in="columns")
+        file = read_grid(path, hints)
     if hints.samples_in and file.samples_in not in (None, hints.samples_in):
         raise ValueError(
             f"The format of {file.source} always has its samples in {file.samples_in}. "
@@ -83,15 +89,27 @@ def _find_features(file: Grid, hints: Hints) -> tuple[int | None, str | None]:
     return heading, "columns" if down[heading] > across else "rows"
 
 
+def _is_headed_by_classes(file: Grid, label: Column | None) -> bool:
+    """Whether the first row is the label, of samples in columns that have no names."""
+    is_corner = isinstance(label, str) and fold(label) == fold(file.names[0])
+    is_repetitive = is_corner and 2 * len(set(file.names[1:])) < len(file.names)
+    return is_repetitive and file.samples_in is None and file.n_values(0) == len(file)
+
+
 def _side_by_label(file: Grid, label: Column | None) -> str:
-    if isinstance(label, str) and not file.find(label) and turning.has_row(file, label):
+    if label is None and fold(spelling(file.cells(0, [0])[0])) in ("label", "class"):
         return "columns"
-    if names_features(file.names[0]):
-        if isinstance(label, str) and not file.find(label):
+    if isinstance(label, str) and not file.find(label):
+        if fold(label.removeprefix("#")) in map(fold, turning.row_names(file)):
+            return "columns"
+        top = turning.row_names(file, slice(FEW_VALUES))
+        if names_features(file.names[0]) or get_close_matches(label, top, cutoff=0.7):
             raise ValueError(
-                f"There is no column or row {label!r} in {file.source}. If its samples are in "
-                "columns, put their labels in a sample sheet, and name that in the samples option."
+                f"There is no column or row {label!r} in {file.source}, whose first rows are "
+                f"{listing(top, 3)}. If its samples are in columns, name the row that holds "
+                "their classes, or give a sample sheet in the samples option."
             )
+    if names_features(file.names[0]):
         file.notes.append(
             f"Took each row for a sample, although the first column is headed {file.names[0]!r}. "
             "If the samples are in columns, say so with the samples_in option."
@@ -137,7 +155,7 @@ def _side_by_names(
     best = [side for side, link in links.items() if link.merit == _best(links)]
     if len(best) > 1 and any(_best(links)):
         raise _fits_both(file, sheet)
-    side = best[0] if len(file) > len(names) else best[-1]
+    side = best[0] if len(file) > len(names) or names_features(file.names[0]) else best[-1]
     return side, links[side]
 
 

@@ -1,6 +1,7 @@
 """Tables with a sample in each column: which columns are samples, and turning them into rows."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -26,13 +27,21 @@ def sample_columns(grid: Grid, dropped: Collection[int]) -> list[int]:
     is_number = np.isfinite(grid.numbers[:_ROWS_JUDGED])
     sizes = is_number.sum(axis=1)
     is_numeric = is_number[2 * sizes >= sizes.max()].mean(axis=0) > 0.5
-    return [
+    samples = [
         at
         for at, name in enumerate(grid.names)
-        if at not in dropped
-        and not describes_features(name)
-        and (is_numeric[at] or grid.holds_numbers(at))
+        if not describes_features(name) and (is_numeric[at] or grid.holds_numbers(at))
     ]
+    if len(samples) == len(grid.names) and grid.has_header and _names_by_number(grid):
+        del samples[0]
+    return [at for at in samples if at not in dropped]
+
+
+def _names_by_number(grid: Grid) -> bool:
+    """Whether the first column is an axis, such as wavelengths, or also names the label's row."""
+    steps = np.diff(grid.numbers[:, 0])
+    is_in_order = len(steps) > 1 and abs(np.sign(steps).sum()) == len(steps)
+    return 0 in grid.text or bool(is_in_order and (len(steps) > 6 or not np.ptp(steps)))
 
 
 def naming_columns(grid: Grid) -> list[int]:
@@ -41,11 +50,12 @@ def naming_columns(grid: Grid) -> list[int]:
     return sorted({0, *grid.text, *named})[:_MOST_NAMING_COLUMNS]
 
 
-def has_row(grid: Grid, name: str) -> bool:
-    """Whether a row has this name, in the table or above it."""
+def row_names(grid: Grid, rows: slice = slice(None)) -> list[str]:
+    """What may be the names of these rows and of those above the header. Levels repeat."""
     names = [cell for row in grid.above for cell in row[:100]]
-    names += [cell for at in naming_columns(grid) for cell in grid.distinct(at)[1]]
-    return fold(_row_name(name)) in {fold(_row_name(cell)) for cell in names if cell}
+    columns = [at for at in naming_columns(grid) if at == 0 or not grid.holds_numbers(at)]
+    names += [spelling(cell) for at in columns for cell in grid.cells(at, rows)]
+    return [_row_name(name) for name, count in Counter(names).items() if name and count == 1]
 
 
 def _row_name(cell: str) -> str:

@@ -62,6 +62,7 @@ SAME = {
     "comments among the rows": CLEAN.replace("\nS3", "\n# new batch\n#S9,1,male,2,3,case\nS3"),
     "header as a comment": "# made today\n# " + CLEAN,
     "footnotes": CLEAN + "\nSource: the ward's book\nCRP is in mg/l,,,,,\n",
+    "joined files": CLEAN.replace("S4", CLEAN.partition("S1")[0] + "S4"),
     "totals": CLEAN + "Total,337,,18,32603,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": re.sub("(case|control)\n", "\\1,\n", CLEAN),

@@ -29,6 +29,7 @@ LFQ_SHEET = SHEET.replace("s_", "LFQ intensity s_")
 TOOLS = {
     "MetaboAnalyst": (GENES.replace("\na|", f"\nOrgan|{CLASSES}\na|"), None, []),
     "classes above the names": (f"organ|{CLASSES}\n{GENES}", None, []),
+    "classes for a header": (GENES.replace(f"gene|{S}", f"organ|{CLASSES}"), None, []),
     "classes last": (f"{GENES}batch|x|y|x|y\norgan|{CLASSES}\n", None, ["batch"]),
     "MicrobiomeAnalyst": (f"#NAME|{S}\n#ORGAN|{CLASSES}\na|{A}\nb|{B}\nc|{C}\n", None, []),
     "Perseus": (
@@ -162,6 +163,22 @@ def test_what_describes_samples_and_features_is_kept(read):
     sheet = "sample|organ|RIN\ns_1|leaf|7.1\ns_2|leaf|8\ns_3|root|6.5\ns_10|root|9.2\n"
     np.testing.assert_array_equal(read(GENES, sheet).annotations["RIN"], [7.1, 8, 6.5, 9.2])
     assert "__ambiguous" in read(*TOOLS["HTSeq"][:2], keep="__ambiguous").X
+
+
+def test_cbioportal_without_numbers(read):
+    text = "#Patient|Sex|Site\n#STRING|STRING|STRING\n#1|1|1\nPATIENT_ID|SEX|ORGAN\n"
+    table = read(text + "p1|m|leaf\np2|f|root\np3|f|leaf\n")
+    assert table.X["SEX"].to_dict() == {"p1": "m", "p2": "f", "p3": "f"}
+
+
+def test_spectra_in_columns(read):
+    table = read(f"wn|{S}\n9000|{A}\n8996|{B}\n8992|{C}\n", label=None, samples_in="columns")
+    assert table.X.to_dict("list") == dict(zip(["9000", "8996", "8992"], VALUES, strict=True))
+
+
+def test_a_sample_is_not_taken_for_a_comment_or_for_units(read, refused):
+    assert read("id|a|organ\n#1|1.5|p\n#2|2.5|q\n#3|4|p\n").y.tolist() == [*"pqp"]
+    refused("'ND' is not a number", read, "a|b|organ\nND|ND|0\n1.5|2|1\n2.5|3|0\n3.5|1|1\n")
 
 
 def test_doubtful_sample_names_are_errors(read, refused):
