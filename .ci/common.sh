@@ -20,3 +20,19 @@ environment() {
   uv venv --python "$2" "$scratch/$1"
   uv pip install --python "$scratch/$1/bin/python" "${@:3}"
 }
+
+# The newest Python that all dependencies have wheels for. New scikit-learn needs a recent one.
+NEWEST_PYTHON=3.15
+
+# Prints what to pass to `environment`: conda-forge's build, else the newest that pyenv has, else
+# the bare version, which uv finds or downloads.
+newest_python() {
+  if micromamba create --quiet --yes --prefix "$scratch/python" --channel conda-forge \
+    "python=$NEWEST_PYTHON" >&2; then
+    echo "$scratch/python/bin/python"
+  elif version=$(pyenv latest 3); then
+    echo "$(pyenv prefix "$version")/bin/python"
+  else
+    echo "$NEWEST_PYTHON"
+  fi
+}

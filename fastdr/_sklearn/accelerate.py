@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -23,6 +24,9 @@ ORIGINALS = {
     "KNeighborsClassifier": "sklearn.neighbors",
     "KNeighborsRegressor": "sklearn.neighbors",
     "KNeighborsTransformer": "sklearn.neighbors",
+    "KNNImputer": "sklearn.impute",
+    "mutual_info_classif": "sklearn.feature_selection",
+    "mutual_info_regression": "sklearn.feature_selection",
 }
 
 
@@ -117,10 +121,22 @@ def _swap(stage: Any) -> str:
         return "is fastdr's already"
     if not _is_sklearns(stage):
         return "was left alone: its class is not scikit-learn's own"
-    module = ORIGINALS.get(kind.__name__)
-    if module is None or kind is not getattr(import_module(module), kind.__name__):
+    if (score_function := _drop_in_for(vars(stage).get("score_func"))) is not None:
+        stage.score_func = score_function
+        return "had its score function swapped"
+    if (drop_in := _drop_in_for(kind)) is None:
         return "was left alone: it has no drop-in"
-    stage.__class__ = getattr(fastdr, kind.__name__)
+    stage.__class__ = drop_in
     if "n_features_in_" in vars(stage):
         stage.backend_ = stage._adopted_backend()
     return "was swapped"
+
+
+def _drop_in_for(original: Any) -> Any:
+    """Our class or function in place of scikit-learn's, or None if there is none."""
+    if type(original) is partial:
+        function = _drop_in_for(original.func)
+        return function and partial(function, *original.args, **original.keywords)
+    name = getattr(original, "__name__", "")
+    is_known = name in ORIGINALS and original is getattr(import_module(ORIGINALS[name]), name)
+    return getattr(fastdr, name) if is_known else None

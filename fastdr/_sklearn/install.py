@@ -108,11 +108,9 @@ def _our_twin(stage: Stage, name: str) -> Callable[..., Any]:
 
 def _reason_to_stay(stage: Stage, name: str, model: Any, arguments: Any, options: Any) -> str:
     """Why a call should run in scikit-learn without trying fastdr; empty if there is no reason."""
-    if getattr(model, "metric", None) == "precomputed":
-        return "the distances are precomputed"
     try:
-        if stage.costs[name](*arguments, **options) < WORTHWHILE_SECONDS:
-            return "too small to gain"
+        if reason := _lack_of_gain(stage.costs[name](*arguments, **options)):
+            return reason
         unusual = ""
     except Exception as error:
         unusual = f"its size is unknown: {error}"
@@ -123,6 +121,12 @@ def _reason_to_stay(stage: Stage, name: str, model: Any, arguments: Any, options
     if overridden := _overridden_steps(type(model)):
         return f"the subclass overrides {overridden[0]}"
     return unusual
+
+
+def _lack_of_gain(cost: float | str) -> str:
+    if isinstance(cost, str):
+        return cost
+    return "too small to gain" if cost < WORTHWHILE_SECONDS else ""
 
 
 def _overridden_steps(kind: type) -> list[str]:
@@ -165,10 +169,7 @@ def _patch_neighbor_fit(module: ModuleType) -> None:
 
         result = original(search, *arguments, **options)
         with suppress(AttributeError, MemoryError):
-            is_large = (
-                search.metric != "precomputed" and search_seconds(search) >= WORTHWHILE_SECONDS
-            )
-            if is_large and not hasattr(search, "_is_drop_in"):
+            if not (_lack_of_gain(search_seconds(search)) or hasattr(search, "_is_drop_in")):
                 set_own_neighbor_data(search)
         return result
 

@@ -1,6 +1,6 @@
-"""Every private scikit-learn name that the drop-ins rely on.
+"""Private names of scikit-learn that the drop-ins rely on.
 
-CI runs scikit-learn's own tests on the drop-ins, in the oldest and the newest supported version.
+CI runs scikit-learn's own tests on fastdr, in the oldest and the newest supported version.
 """
 
 from copy import deepcopy

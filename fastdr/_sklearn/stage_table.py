@@ -8,14 +8,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastdr._sklearn.tuning import (
+    EXACT_PCA_CUBE_SECONDS,
+    EXACT_PCA_GRAM_SECONDS,
     SKLEARN_DEFLATION_SECONDS,
+    SKLEARN_DIFFERENCE_SECONDS,
     SKLEARN_FRAME_COLUMN_SECONDS,
     SKLEARN_IMPUTED_PAIR_SECONDS,
+    SKLEARN_IMPUTED_VALUE_SECONDS,
     SKLEARN_INFORMATION_FEATURE_SECONDS,
     SKLEARN_INFORMATION_VALUE_SECONDS,
     SKLEARN_PAIR_SECONDS,
     SKLEARN_PRODUCT_SECONDS,
     SKLEARN_RANDOM_ROW_SECONDS,
+    SKLEARN_RANDOMIZED_VALUE_SECONDS,
     SKLEARN_SPARSE_PRODUCT_SECONDS,
     SKLEARN_SVD_SECONDS,
     SKLEARN_VALUE_SECONDS,
@@ -29,8 +34,9 @@ class Stage:
     # Where scikit-learn defines them, and where we do, as "module:Class" or "module".
     theirs: str
     ours: str
-    # For each name: a function of the call's arguments that guesses scikit-learn's seconds.
-    costs: dict[str, Callable[..., float]]
+    # For each name: a function of the call's arguments that guesses scikit-learn's seconds, or
+    # else says why the call has nothing to gain.
+    costs: dict[str, Callable[..., float | str]]
     # The public class on which the two are compared, the parameters that we know it to have, and
     # the settings for that comparison.
     example: str = ""
@@ -57,9 +63,20 @@ def _reading(X: Any) -> float:
     return n_columns * (per_column + n_rows * SKLEARN_VALUE_SECONDS)
 
 
-def _pca_fit(pca: Any, X: Any, *_: Any, **__: Any) -> float:
+def _pca_fit(pca: Any, X: Any, *_: Any, **__: Any) -> float | str:
     n_rows, n_columns = _shape(X)
     side = min(n_rows, n_columns)
+    approximates = pca.svd_solver == "auto" and pca.n_components in range(1, int(0.8 * side))
+    exact = side**2 * (
+        max(n_rows, n_columns) * EXACT_PCA_GRAM_SECONDS + side * EXACT_PCA_CUBE_SECONDS
+    )
+    is_sparse = hasattr(X, "nnz")
+    if (
+        approximates
+        and not is_sparse
+        and exact > n_rows * n_columns * SKLEARN_RANDOMIZED_VALUE_SECONDS
+    ):
+        return "at this size the exact answer may take longer than scikit-learn's approximation"
     if n_rows < 10 * n_columns:
         return _reading(X) + n_rows * n_columns * side * SKLEARN_SVD_SECONDS
     return _reading(X) + side**2 * (n_rows * SKLEARN_PRODUCT_SECONDS + side * SKLEARN_SVD_SECONDS)
@@ -91,14 +108,18 @@ def _pairs(n_points: int, queries: Any) -> int:
     return n_points * max(n_points, 0 if queries is None else _shape(queries)[0])
 
 
-def search_seconds(search: Any, X: Any = None, *_: Any, **__: Any) -> float:
-    per_pair = SKLEARN_PAIR_SECONDS + search.n_features_in_ * SKLEARN_PRODUCT_SECONDS
+def search_seconds(search: Any, X: Any = None, *_: Any, **__: Any) -> float | str:
+    if search.metric == "precomputed":
+        return "the distances are precomputed"
+    by_products = search._fit_method == "brute" and search.effective_metric_ == "euclidean"
+    per_column = SKLEARN_PRODUCT_SECONDS if by_products else SKLEARN_DIFFERENCE_SECONDS
+    per_pair = SKLEARN_PAIR_SECONDS + search._fit_X.shape[1] * per_column
     return _pairs(search.n_samples_fit_, X) * per_pair
 
 
 def _imputation(imputer: Any, X: Any) -> float:
     n_points, n_columns = imputer._fit_X.shape
-    per_pair = SKLEARN_IMPUTED_PAIR_SECONDS + 3 * n_columns * SKLEARN_PRODUCT_SECONDS
+    per_pair = SKLEARN_IMPUTED_PAIR_SECONDS + n_columns * SKLEARN_IMPUTED_VALUE_SECONDS
     return _reading(X) + _pairs(n_points, X) * per_pair
 
 
@@ -157,5 +178,18 @@ STAGES = [
         "sklearn.neighbors:KNeighborsClassifier",
         f"{_SEARCH_PARAMETERS} weights",
         {"algorithm": "brute", "n_neighbors": 4},
+    ),
+    Stage(
+        "sklearn.impute._knn:KNNImputer",
+        "fastdr:KNNImputer",
+        {"transform": _imputation},
+        "sklearn.impute:KNNImputer",
+        "missing_values n_neighbors weights metric copy add_indicator keep_empty_features",
+    ),
+    # Both public functions look this one up at each call, whenever they were imported.
+    Stage(
+        "sklearn.feature_selection._mutual_info",
+        "fastdr._gain.estimators.mutual_info",
+        {"_estimate_mi": _information},
     ),
 ]

@@ -14,14 +14,23 @@ SKLEARN_FRAME_COLUMN_SECONDS = 3e-6
 # One multiplication and addition, in a matrix product and in a singular value decomposition.
 SKLEARN_PRODUCT_SECONDS = 2e-11
 SKLEARN_SVD_SECONDS = 5e-10
+# One value in scikit-learn's randomized PCA. Beside it, the most that our exact PCA needs: for each
+# term of the Gram matrix's products, and for the cube of its side.
+SKLEARN_RANDOMIZED_VALUE_SECONDS = 4e-8
+EXACT_PCA_GRAM_SECONDS = 5e-12
+EXACT_PCA_CUBE_SECONDS = 2e-11
 # One value for one component of PLS.
 SKLEARN_DEFLATION_SECONDS = 4e-9
 # Drawing one row of a sparse random matrix, and one multiplication by an entry of it.
 SKLEARN_RANDOM_ROW_SECONDS = 1e-4
 SKLEARN_SPARSE_PRODUCT_SECONDS = 1e-9
-# Considering one pair of rows, apart from its product: in a search, and in imputation.
-SKLEARN_PAIR_SECONDS = 2e-9
-SKLEARN_IMPUTED_PAIR_SECONDS = 5e-8
+# Considering one pair of rows in a search, apart from their product.
+SKLEARN_PAIR_SECONDS = 1e-9
+# One column of a pair in a search without a matrix product: in a tree, or by another metric.
+SKLEARN_DIFFERENCE_SECONDS = 5e-10
+# Considering one pair of rows in imputation, and each of its columns.
+SKLEARN_IMPUTED_PAIR_SECONDS = 2.5e-8
+SKLEARN_IMPUTED_VALUE_SECONDS = 1e-9
 # Mutual information: one feature, and one value of it.
-SKLEARN_INFORMATION_FEATURE_SECONDS = 1.4e-3
+SKLEARN_INFORMATION_FEATURE_SECONDS = 1e-3
 SKLEARN_INFORMATION_VALUE_SECONDS = 2e-6

@@ -1,5 +1,6 @@
 import logging
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import KNNImputer
 from sklearn.manifold import Isomap
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
@@ -57,6 +60,7 @@ def nested():
         (KNeighborsClassifier(weights="distance"), ["predict", "predict_proba"]),
         (KNeighborsClassifier(metric="chebyshev"), ["predict_proba"]),
         (KNeighborsRegressor(p=1), ["predict"]),
+        (KNNImputer(), ["transform"]),
     ],
     ids=str,
 )
@@ -162,6 +166,16 @@ def test_parameters_that_were_set_after_fit(before, after, algorithm):
     ours = fastdr.accelerate(original)
     for method in ("predict", "predict_proba", "kneighbors"):
         assert_allclose(getattr(ours, method)(NEW), getattr(original, method)(NEW))
+
+
+def test_score_functions():
+    assert (
+        fastdr.accelerate(SelectKBest(mutual_info_classif)).score_func is fastdr.mutual_info_classif
+    )
+    original = SelectKBest(partial(mutual_info_classif, random_state=0), k=2)
+    ours = fastdr.accelerate(original)
+    assert ours.score_func.func is fastdr.mutual_info_classif
+    assert_allclose(ours.fit(X, y).scores_, original.fit(X, y).scores_, atol=1e-12)
 
 
 def test_pandas_output_stays_set():

@@ -17,6 +17,8 @@ from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA, IncrementalPCA
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectKBest, mutual_info_classif, mutual_info_regression
+from sklearn.impute import KNNImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.random_projection import SparseRandomProjection
@@ -30,7 +32,7 @@ from fastdr._sklearn.stage_table import STAGES
 
 X, NEW = np.random.default_rng(0).normal(size=(2, 120, 6)) * np.arange(1, 7)
 y = np.arange(120) % 3
-LARGE = np.random.default_rng(1).normal(size=(3000, 20))
+LARGE = np.random.default_rng(1).normal(size=(4000, 20))
 
 
 def fitted(model, method):
@@ -43,6 +45,9 @@ def dense(result):
 
 # What a script does, and the stage that must then have run in fastdr.
 JOBS = [
+    (lambda: mutual_info_classif(X, y, random_state=0), "mutual_info_classif"),
+    (lambda: mutual_info_regression(X, NEW[:, 0], random_state=0), "mutual_info_regression"),
+    (lambda: KNNImputer().fit_transform(np.where(NEW > 5, np.nan, X)), "KNNImputer.transform"),
     (fitted(PCA(3, whiten=True), "transform"), "PCA.fit"),
     (lambda: PCA(0.9).fit_transform(X), "PCA.fit_transform"),
     (fitted(PCA(3), "score_samples"), "PCA.fit"),
@@ -170,7 +175,7 @@ def test_settings_are_honoured(installed, everything_is_large, monkeypatch):
 
 @pytest.mark.parametrize(
     ("model", "data"),
-    [(PCA(3), LARGE.reshape(600, 100)), (PCA(3), sparse.csr_array(X))],
+    [(PCA(3), LARGE.reshape(800, 100)), (PCA(3), sparse.csr_array(X))],
     ids=["randomized", "arpack"],
 )
 def test_later_random_numbers_are_the_same(model, data, installed, everything_is_large):
@@ -190,6 +195,11 @@ class Halved(neighbors.KNeighborsClassifier):
         return super().kneighbors(X / 2, n_neighbors, return_distance)
 
 
+class Biased(neighbors.KNeighborsClassifier):
+    def predict_proba(self, X):
+        return super().predict_proba(X) * [1, 1, 9]
+
+
 class OwnMatrix(SparseRandomProjection):
     def _make_random_matrix(self, n_components, n_features):
         return sparse.eye(n_components, n_features, format="csr")
@@ -199,6 +209,8 @@ def test_subclasses_gain_and_keep_their_overrides(installed, everything_is_large
     predicted = Halved().fit(X, y).predict(NEW)
     assert installed() == {("Halved.predict", ""), ("Halved.kneighbors", "")}
     assert_array_equal(predicted, fastdr.KNeighborsClassifier().fit(X, y).predict(NEW / 2))
+    biased = Biased(algorithm="brute").fit(X, y)
+    assert_array_equal(biased.predict(NEW), biased.predict_proba(NEW).argmax(axis=1))
     assert_array_equal(OwnMatrix(2).fit_transform(X), X[:, :2])
     assert ("OwnMatrix.fit", "the subclass overrides _make_random_matrix") in installed()
 
@@ -228,8 +240,9 @@ def test_neighbors_are_those_of_one_version_of_the_points(fitted_before, install
 
 
 def test_a_pickled_model_predicts_where_fastdr_is_absent(installed, everything_is_large, tmp_path):
-    steps = SparseRandomProjection(5, random_state=0), PCA(4), neighbors.KNeighborsClassifier()
-    models = [make_pipeline(*steps).fit(X, y), PLSRegression().fit(X, y)]
+    steps = KNNImputer(), SelectKBest(mutual_info_classif, k=5), SparseRandomProjection(5), PCA(4)
+    pipeline = make_pipeline(*steps, neighbors.KNeighborsClassifier())
+    models = [pipeline.fit(X, y), PLSRegression().fit(X, y)]
     stored = pickle.dumps([(model, NEW, model.predict(NEW)) for model in models])
     assert b"fastdr" not in stored and not any(reason for _, reason in installed())
     check = (
@@ -305,3 +318,9 @@ def test_a_stage_that_has_gone_is_left_alone(installed, monkeypatch):
     monkeypatch.delattr(sys.modules["sklearn.neighbors._base"], "RadiusNeighborsMixin")
     fastdr.install()
     assert "scikit-learn has changed" in dict(installed())["RadiusNeighborsMixin"]
+
+
+def test_an_exact_pca_that_may_be_the_slower_is_not_tried():
+    cost, square = STAGES[0].costs["fit"], np.broadcast_to(0.0, (5000, 5000))
+    assert "approximation" in cost(PCA(10), square)
+    assert cost(PCA(10), square[:500]) > 0 and cost(PCA(10, svd_solver="full"), square) > 0

@@ -80,7 +80,7 @@ class NearestNeighbors(NeighborSearch, neighbors.NearestNeighbors):
             raise ValueError(f"radius == {radii.min()}, must be >= 0.")
         index, queries = index_and_queries(self, X)
         dtype = distance_dtype(self, index, queries)
-        distances, indices = index.within(queries, radii, sort_results, dtype)
+        distances, indices = index.within(queries, radii, sort_results, dtype, return_distance)
         return (distances, indices) if return_distance else indices
 
 
@@ -134,6 +134,8 @@ class KNeighborsClassifier(NeighborSearch, neighbors.KNeighborsClassifier):
     @fast_path
     def predict(self, X: Any) -> Array:
         """The class with the most votes. With `X=None`, for each training row, leaving it out."""
+        if not type(self).predict_proba.__module__.startswith(("sklearn.", "fastdr.")):
+            raise HandBack("a subclass with its own predict_proba")  # scikit-learn may consult it.
         winners = [
             classes[vote_winners(codes, len(classes), *voters)]
             for classes, codes, voters in _polls(self, X)

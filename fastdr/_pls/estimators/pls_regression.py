@@ -169,7 +169,7 @@ def _keep(pls: PLSRegression, fit: Nipals, one_dimensional: bool) -> None:
         "n_outputs": pls.n_components,
         "unit_y_weights": False,
     }
-    vars(pls).update({PLS_STATE[name]: value for name, value in state.items()})
+    pls.__dict__.update({PLS_STATE[name]: value for name, value in state.items()})
 
 
 def _scores(pls: PLSRegression, values: Any, side: str) -> Array:

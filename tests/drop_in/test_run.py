@@ -1,0 +1,109 @@
+"""`fastdr run` runs a script as `python` does."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastdr
+
+INTROSPECTION = """
+import atexit, sys, __main__
+import sibling
+atexit.register(lambda: print(sys.modules["__main__"].__dict__ is globals()))
+print(__name__, __file__, __package__, __spec__ and __spec__.name, __doc__, sys.argv, sys.path)
+print(__main__.__dict__ is globals(), input(), [name for name in dir() if name[0] != "_"])
+unclosed = open("unclosed.txt", "w")
+unclosed.write("flushed")
+"""
+
+
+@pytest.fixture
+def python(tmp_path):
+    home = str(Path(fastdr.__file__).parents[1])
+    environment = os.environ | {"PYTHONPATH": home, "IPYTHONDIR": str(tmp_path)}
+
+    def run(*arguments):
+        done = subprocess.run(
+            [sys.executable, *arguments],
+            cwd=tmp_path,
+            env=environment,
+            input="typed\n",
+            capture_output=True,
+            text=True,
+        )
+        return done.returncode, done.stdout, done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize("start", [["job/__main__.py"], ["job"], ["-m", "top"]], ids=str)
+def test_the_script_sees_what_it_would_under_python(start, python, tmp_path):
+    (tmp_path / "job").mkdir()
+    for name in ("job/__main__.py", "top.py"):
+        (tmp_path / name).write_text(INTROSPECTION)
+        (tmp_path / name).with_name("sibling.py").touch()
+    command = [*start, "--profile", "-h", "--", "a b", ""]
+    found = python("-m", "fastdr", "run", *command)
+    assert (tmp_path / "unclosed.txt").read_text() == "flushed"
+    assert found == python(*command) and found[0] == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "raise SystemExit(7)",
+        "raise SystemExit('stopped')",
+        "def fail():\n    raise ValueError('bad') from OSError()\nprint('before')\nfail()",
+        "raise KeyboardInterrupt",
+        "import warnings; warnings.warn('careful')",
+        "import sys; sys.excepthook = lambda *error: print(error[1]); 1 / 0",
+        "1 +",
+        "from sklearn.decomposition import PCA\nPCA(9).fit([[0.0, 1.0], [1.0, 0.0]])",
+    ],
+)
+def test_endings_are_pythons(source, python, tmp_path):
+    (tmp_path / "script.py").write_text(source + "\n")
+    assert python("-m", "fastdr", "run", "script.py") == python("script.py")
+
+
+@pytest.mark.parametrize("command", [["absent.py"], [], ["--fast", "absent.py"]])
+def test_a_wrong_command_line_is_refused(command, python):
+    code, output, message = python("-m", "fastdr", "run", *command)
+    assert (code, output) == (2, "") and "fastdr run: error" in message
+
+
+def test_heavy_libraries_load_only_when_needed_and_the_profile_says_where_stages_ran(
+    python, tmp_path
+):
+    (tmp_path / "script.py").write_text(
+        "import sys\n"
+        "assert not {'numpy', 'sklearn', 'joblib'} & set(sys.modules)\n"
+        "from sklearn import datasets, decomposition, neighbors\n"
+        "X, y = datasets.load_breast_cancer(return_X_y=True)\n"
+        "neighbors.KNeighborsClassifier().fit(decomposition.PCA().fit_transform(X), y).predict(X)\n"
+        "assert 'numba' not in sys.modules\n"
+        "for _ in range(2):\n"
+        "    neighbors.LocalOutlierFactor().fit(datasets.make_blobs(3000, 20)[0])\n"
+        "sys.exit(5)"
+    )
+    code, output, table = python("-m", "fastdr", "run", "--profile", "script.py")
+    assert (code, output) == (5, ""), table
+    assert re.search(r"^LocalOutlierFactor\.kneighbors +2 +[\d.]+ +fastdr$", table, re.M)
+    assert re.search(r"^PCA\.fit_transform +1 +[\d.]+ +scikit-learn +too small", table, re.M)
+
+
+def test_the_ipython_extension(python):
+    pytest.importorskip("IPython")
+    session = (
+        "from IPython import InteractiveShell\n"
+        "from sklearn.decomposition import PCA\n"
+        "shell, original = InteractiveShell(), PCA.fit\n"
+        "for line in ('%load_ext fastdr', '%unload_ext fastdr'):\n"
+        "    shell.run_cell(line)\n"
+        "    print(PCA.fit is original)"
+    )
+    assert python("-c", session)[1].split() == ["False", "True"]
