@@ -20,8 +20,9 @@ from fastdr._files.tuning import TEXT_BLOCK_CHARACTERS
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
 
-# A cell of its own that marks the end of a row. No text file holds this character.
-_END = "\0"
+# A cell of its own that marks the end of a row: ASCII's record separator. A zero byte will not
+# do, as some releases of Arrow overlook the line ends that follow one.
+_END = "\x1e"
 _QUOTED = r'("(?:[^"]++|"")*+")'
 _OPEN_QUOTE = "a quote is never closed."
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
@@ -151,7 +152,7 @@ def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
         lines = re.sub(rf"(?m){_QUOTED}|^ +| +$|(?<= ) +", r"\1", lines)
     elif has_spaces and ' "' in lines:
         lines = re.sub(rf"(?<![^{mark}\n]) *{_QUOTED}", r"\1", lines)
-    data = lines.removesuffix("\n").encode() + b"\n"
+    data = lines.replace(_END, "").removesuffix("\n").encode() + b"\n"
     flat = np.frombuffer(data.replace(b"\n", f"\n{_END}\n".encode()), np.uint8)
     flat = flat ^ (flat == ord(mark)) * np.uint8(ord(mark) ^ ord("\n"))  # Marks become line ends.
     cells = csv.read_csv(
