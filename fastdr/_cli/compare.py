@@ -1,88 +1,93 @@
 """`fastdr compare`: from a file to an answer."""
 
 import argparse
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import fastdr
 from fastdr._cli.arguments import given
 from fastdr._cli.compare_options import FILE_OPTIONS, SEARCH_OPTIONS, TEXT_OPTIONS, add_arguments
-from fastdr._cli.console import show, tell
+from fastdr._cli.console import as_flags, show, tell, uncollected
 
 if TYPE_CHECKING:
     from fastdr._files.result import Table
 
 __all__ = ["add_arguments", "run"]
 
+# These choose among the features of a --dataset too.
+_FOR_BOTH = ("keep",)
+
 
 def run(options: argparse.Namespace) -> int:
-    _check_source(options)
-    with _uncollected():
-        from fastdr._cli.compare_text import answer
-        from fastdr._files.new_samples import read_new
-        from fastdr._report.predictions import check_new, predict
-        from fastdr._report.save import check_destination, save
-        from fastdr._report.summary import describe, plain, summarise
+    _check_usage(options)
+    with uncollected():
+        from fastdr._cli.answers import answer
+        from fastdr._comparison.refit import refit
+        from fastdr._report.predictions import predict
+        from fastdr._report.save import check_for_report, destination, save_report
+        from fastdr._report.summary import Report, describe
 
     # Whatever could be refused is looked at before the search.
-    inputs = list(given(options, ("file", "samples", "predict")).values())
     if options.out:
-        check_destination(options.out, inputs, predicting=bool(options.predict))
-    table, new = _read(options), None
+        inputs = given(options, ("file", "samples", "predict", "predict_samples"))
+        place = destination(options.out, list(inputs.values()))
+        check_for_report(place, predicting=bool(options.predict))
+    table = _read(options)
     lines = describe(table, options.log)
-    if options.predict:
-        reading = given(options, TEXT_OPTIONS)
-        new = read_new(options.predict, table, worksheet=options.predict_worksheet, **reading)
-        lines.append(check_new(new, options.predict.name, table, options.log))
+    if new := options.predict and _read_new(options, table):
+        lines += [f"New samples in {new.source}: {len(new.X):,}."]
+        lines += [note for note in new.notes if note not in lines]
     if not options.json:
         show(lines)
 
-    settings = given(options, SEARCH_OPTIONS)
-    result = fastdr.compare(table.X, table.y, groups=table.groups, **settings)
-    predictions = None if new is None else predict(result, new)
-    summary = summarise(result, table, lines, options.warnings)
+    settings = _settings(options, table)
+    model = predictions = None
+    if new and options.n_permutations:  # What the winner needs of NEW is known long before p is.
+        quick = fastdr.compare(table.X, table.y, **settings | {"n_permutations": 0})
+        predictions = predict(model := refit(quick)[1], new)
+    result = fastdr.compare(table.X, table.y, **settings)
+    if model is None and (new or options.out):
+        model = refit(result)[1]
+        predictions = predict(model, new) if new else None
+    report = Report(
+        result, table, list(map(as_flags, lines + result.notes)), options.warnings, predictions
+    )
 
     try:
-        if options.out:
-            for note in save(result, options.out, summary, predictions, inputs):
-                tell(note)
+        for note in save_report(place, report, model) if options.out and model else ():
+            tell(note)
     finally:  # A full disk need not cost the answer too.
         if options.json:
-            extra = {"predictions": plain(list(predictions.records()))} if predictions else {}
-            print(json.dumps(summary | extra), flush=True)
+            extra = predictions.as_json() if predictions else {}
+            print(json.dumps(report.as_json() | extra), flush=True)
         else:
-            show(answer(result, summary, predictions, saved=bool(options.out)))
+            show(answer(report, saved=bool(options.out)))
     if options.out:
-        tell(f"saved {options.out / 'report.html'}, with its tables beside it")
+        tell(f"saved {options.out / 'report.html'}, with the model and the tables beside it")
     return 0
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Searching the libraries for garbage as they load would take an eighth of a short run."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _check_source(options: argparse.Namespace) -> None:
+def _check_usage(options: argparse.Namespace) -> None:
+    for_a_file = [name for name in given(options, FILE_OPTIONS) if name not in _FOR_BOTH]
+    for_new = list(given(options, ("predict_samples", "predict_worksheet")))
     problem = None
     if (options.file is None) == (options.dataset is None):
         problem = "give either a FILE, before the options, or --dataset NAME"
-    elif options.dataset is not None and (unused := given(options, FILE_OPTIONS)):
-        problem = f"--{next(iter(unused))} is for a FILE, not for --dataset"
+    elif options.dataset is not None and for_a_file:
+        problem = f"{_flag(for_a_file[0])} is for a FILE, not for --dataset"
     elif options.data and options.dataset is None:
         problem = "--data is for --dataset, not for a FILE"
-    elif options.predict_worksheet and not options.predict:
-        problem = "--predict-worksheet needs --predict"
+    elif for_new and not options.predict:
+        problem = f"{_flag(for_new[0])} needs --predict"
+    elif options.groups and options.no_groups:
+        problem = "give either --groups or --no-groups, not both"
     if problem:
         raise argparse.ArgumentError(None, problem)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _read(options: argparse.Namespace) -> "Table":
@@ -90,12 +95,39 @@ def _read(options: argparse.Namespace) -> "Table":
 
     if options.dataset is not None:
         return fastdr.datasets.load(options.dataset, options.data)
-    table = fastdr.read_table(options.file, **given(options, FILE_OPTIONS))
+    reading = given(options, FILE_OPTIONS) | ({"groups": False} if options.no_groups else {})
+    table = fastdr.read_table(options.file, **reading)
     if table.y is None:
-        likely = list(table.annotations.columns)
+        likely = list(table.annotations.select_dtypes("category").columns)
         advice = f"perhaps one of {listing(likely, 12)}" if likely else "-1 is the last column"
         raise ValueError(
             f"Name the column of classes in {table.source} with --label ({advice}), "
             "or a sample sheet with --samples."
         )
     return table
+
+
+def _settings(options: argparse.Namespace, table: "Table") -> dict[str, Any]:
+    settings = given(options, SEARCH_OPTIONS)
+    settings["groups"] = False if options.no_groups else table.groups
+    # In a file, a position counts columns that are gone by now, so the reader passes on names.
+    return settings | (given(options, _FOR_BOTH) if options.dataset else {})
+
+
+def _read_new(options: argparse.Namespace, table: "Table") -> "Table":
+    """The new samples, with their labels if these are in NEW or in either sample sheet."""
+    from fastdr._files.new_samples import read_new
+    from fastdr._input.columns import find_levels
+
+    features = options.predict, table.X.columns, find_levels(table.X)
+    reading = given(options, TEXT_OPTIONS) | {
+        "worksheet": options.predict_worksheet,
+        "usual_label": getattr(table.y, "name", None),
+        "left_out": table.left_out,
+    }
+    new = read_new(*features, samples=options.predict_samples, **reading)
+    # A .cls file labels by position, so it says nothing of another file's samples.
+    if new.y is None and options.samples and ".cls" not in options.samples.name.lower():
+        with suppress(ValueError):  # The training sheet need not list the new samples.
+            return read_new(*features, samples=options.samples, **reading)
+    return new

@@ -7,14 +7,15 @@ from typing import Any
 from fastdr._cli.arguments import Switch, count, count_from, path
 
 # These apply to the new samples too.
-TEXT_OPTIONS = ("decimal", "header", "encoding")
+TEXT_OPTIONS = ("decimal", "header", "encoding", "missing")
 FILE_OPTIONS = (
-    *("label", "samples", "groups", "drop", "keep", "categorical", "worksheet"),
+    *("label", "samples", "groups", "drop", "keep", "categorical", "worksheet", "samples_in"),
     *TEXT_OPTIONS,
 )
 SEARCH_OPTIONS = (
     *("methods", "n_components", "n_neighbors", "cv", "n_repeats", "scoring", "log"),
     *("standardize", "rescale", "rp_runs", "n_permutations", "random_state", "n_jobs", "progress"),
+    "normalize",
 )
 
 _COLUMNS = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
@@ -40,7 +41,11 @@ def _add_data(group: Any) -> None:
     add("--label", metavar="COLUMN", help="the classes, in FILE or in the sample sheet")
     add("--samples", type=path, metavar="SHEET",
         help="a sample sheet, matched by name, or a .cls file")
-    add("--groups", metavar="COLUMN", help="samples to keep in one fold, such as a patient's")
+    add("--groups", action="append", metavar="COLUMN",
+        help="samples that share a value here, such as a patient's, stay in one fold; give it "
+             "again for a further column")
+    add("--no-groups", action="store_true",
+        help="do not keep copies of a row, or rows with one identifier, in one fold")
     add("--drop", **_COLUMNS, help="columns that are not features")
     add("--dataset", metavar="NAME",
         help="one of the papers' sets, such as cancer (needs no download) or colon")
@@ -50,9 +55,11 @@ def _add_data(group: Any) -> None:
 def _add_output(group: Any) -> None:
     add = group("output").add_argument
     add("--predict", type=path, metavar="NEW",
-        help="label this file's samples with the winner; features are matched by name")
+        help="label this file's samples with the winner, and score it if they have labels")
+    add("--predict-samples", type=path, metavar="SHEET",
+        help="a sample sheet or .cls file with the labels of NEW")
     add("--out", type=path, metavar="DIR",
-        help="save report.html, scores.csv, summary.json and any predictions")
+        help="save the report, the model, the tables and any predictions")
     add("--json", action="store_true", help="print the result as JSON, and nothing else")
     add("--progress", action=Switch,
         help="a bar on stderr (default: for long runs on a terminal)")
@@ -64,19 +71,20 @@ def _add_search(group: Any) -> None:
         help="raw, pca, pls, ig and rp (the default); also parametric, nonparametric, and joined "
              "sets such as raw+pca")
     add("--n-components", nargs="+", type=_sizes, action=_Sizes, metavar="N",
-        help="sizes for all methods, as 2,5,10, or for some, as pca=2,5 ig=10,100 "
-             "(default: a grid for each)")
+        help="how many components or features to keep: 2,5,10 for all methods, or pca=2,5 "
+             "ig=10,100 for some (default: a range that suits each method)")
     add("-k", "--n-neighbors", nargs="+", type=_counts, action=_Join, metavar="K",
-        help="default: 1,3,5,7,9, less any too large for the classes")
+        help="how many neighbours vote (default: 1,3,5,7,9, or fewer for small classes)")
     add("--scoring", choices=("accuracy", "balanced_accuracy", "roc_auc"), help="default: accuracy")
-    add("--cv", **count_from(2), help="stratified folds (default: 10, fewer for small classes)")
+    add("--cv", **count_from(2), help="the number of folds (default: 10, fewer for small classes)")
     add("--n-repeats", **count_from(1),
-        help="draws of the folds (default: 10 for under 200 samples, else 1)")
+        help="how often to draw the folds (default: 10 for under 200 samples, else 1)")
     add("--n-permutations", **count_from(0),
-        help="searches on shuffled labels, for a p-value (default: 0)")
-    add("--rp-runs", **count_from(1), help="random matrices to average over (default: 30)")
+        help="how often to repeat the search on shuffled labels, for a p-value (default: 0)")
+    add("--rp-runs", **count_from(1),
+        help="random matrices to average over (default: 30, or 1 for very many rows)")
     add("--seed", "--random-state", dest="random_state", **count_from(0),
-        help="fixes folds, matrices, permutations and bootstrap (default: 0)")
+        help="fixes everything that is drawn at random (default: 0)")
     add("--n-jobs", type=int, metavar="N", help="the most threads to use (default: all)")
 
 
@@ -84,7 +92,9 @@ def _add_preparation(group: Any) -> None:
     usual = "By default each feature is clipped to its training range and z-scored."
     add = group("preparation", usual).add_argument
     scaling = partial(add, dest="standardize", nargs=0)
-    add("--log", action="store_true", help="take log2(x + 1) first")
+    add("--normalize", action=Switch,
+        help="correct for sequencing depth (default: if the values look like counts of reads)")
+    add("--log", action="store_true", help="take log2(x + 1) of the values")
     scaling("--no-clip", const="unclipped", help="z-score without clipping")
     scaling("--no-standardize", const=False, help="neither clip nor z-score")
     add("--rescale", action="store_true", help="scale reduced features to their range, like WEKA")
@@ -92,14 +102,22 @@ def _add_preparation(group: Any) -> None:
 
 def _add_reading(group: Any) -> None:
     add = group("where a file leaves doubt").add_argument
-    add("--keep", **_COLUMNS, help="features that look like identifiers")
+    add("--keep", **_COLUMNS,
+        help="columns that are features, although fastdr would leave them out")
     add("--categorical", **_COLUMNS, help="columns to read as categories")
+    add("--samples-in", choices=("rows", "columns"), help="where the samples of FILE are")
+    add_text_options(add)
+    add("--worksheet", metavar="NAME", help="the worksheet of FILE")
+    add("--predict-worksheet", metavar="NAME", help="the worksheet of NEW")
+
+
+def add_text_options(add: Any) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--header", action=Switch,
         help="whether the first row names the columns")
     add("--encoding", metavar="NAME", help="the encoding of text files, such as cp1251")
-    add("--worksheet", metavar="NAME", help="the worksheet of FILE")
-    add("--predict-worksheet", metavar="NAME", help="the worksheet of NEW")
+    add("--missing", nargs="+", action="extend", metavar="TEXT",
+        help="further spellings of a missing value, such as -999")
 # fmt: on
 
 

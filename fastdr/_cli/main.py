@@ -22,6 +22,7 @@ from fastdr._cli.console import tell
 
 COMMANDS = {
     "compare": "find the reduction that suits a labelled table, and how accurate it will be",
+    "predict": "label new samples with a saved model, and validate it if their labels are known",
     "run": "run a Python script with scikit-learn's slow stages on fastdr",
     "reproduce": "rerun the two papers behind fastdr and check their findings",
     "info": "show the CPU path, threads and kernel cache",

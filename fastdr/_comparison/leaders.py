@@ -1,4 +1,4 @@
-"""The features that matter most to a cell, and how steadily they do so across folds."""
+"""The features that matter most to a configuration, and how steadily they do so across folds."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,30 +31,46 @@ class LeadingFeatures(NamedTuple):
 
 
 def leading_features(study: Study, names: Array, method: str, size: int) -> LeadingFeatures:
+    return ranked_features(study, names, method, size)[0]
+
+
+def ranked_features(
+    study: Study, names: Array, method: str, size: int
+) -> tuple[LeadingFeatures, pd.DataFrame]:
+    """The leaders, and the same table for all that the configuration uses, by original column."""
     ranked = [part for part in parts(method) if part not in ("raw", "rp")]
     part = ranked[0] if ranked else "ig"
     count = size if ranked and part == "ig" else min(N_LEADERS, -(-study.width // 2))
     shared = Shared(replace(study, sizes={}))
     trains = [train for repeat in study.repeats for train, _ in repeat]
 
-    def fit(train: Array) -> tuple[Array, Array]:
-        fold = Fold(shared, train, train[:0])
-        importance, order = _importance(fold, part, size)
-        return importance[order], _overall_columns(fold)[order]
+    def leaders(train: Array) -> Array:
+        fold = Fold(shared, study.in_order(train), train[:0])
+        return _overall_columns(fold)[_importance(fold, part, size)[1][:count]]
 
     with blas_threads(1):
-        importance, columns = fit(np.arange(len(study.codes)))
-        led = np.concatenate(shared.map(lambda train: fit(train)[1][:count].copy(), trains))
+        rows = study.in_order(np.arange(len(study.codes)))
+        whole = Fold(shared, rows, rows[:0])
+        importance, order = _importance(whole, part, size)
+        led = np.concatenate(shared.map(leaders, trains))
+        members = whole.codes == np.arange(len(study.classes))[:, None]
+        means = members / members.sum(axis=1, keepdims=True) @ whole.table
+    importance, columns = importance[order], _overall_columns(whole)[order]
     table = pd.DataFrame(
         {
-            "feature": binarised_names(names, study.levels)[columns[:count]],
-            "importance": importance[:count],
-            "fold_share": np.bincount(led, minlength=study.width)[columns[:count]] / len(trains),
-        }
+            "feature": binarised_names(names, study.levels)[columns],
+            "importance": importance,
+            "fold_share": np.bincount(led, minlength=study.width)[columns] / len(trains),
+            "highest_in": study.classes[means.argmax(axis=0)[order]],
+        },
+        sources(len(names), study.levels)[columns],
     )
     tied = importance.round(DECIMALS) == importance[count - 1].round(DECIMALS)
     measure = {"ig": "gain", "pls": "VIP"}.get(part, "loading")
-    return LeadingFeatures(table, measure, int(tied.sum() * tied[count:].any()), bool(ranked))
+    leading = table.iloc[:count].reset_index(drop=True)
+    n_tied = int(tied.sum() * tied[count:].any())
+    used = table.iloc[:count] if method == "ig" else table
+    return LeadingFeatures(leading, measure, n_tied, bool(ranked)), used
 
 
 def _importance(fold: Fold, part: str, size: int) -> tuple[Array, Array]:

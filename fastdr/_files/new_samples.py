@@ -1,5 +1,8 @@
 """Read new samples, to be labelled by a model of another table."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,39 +11,38 @@ from fastdr._files.formats import FilePath
 from fastdr._files.names import listing
 from fastdr._files.result import Table
 from fastdr._files.table import read_features
+from fastdr._machine.memory import Array
 
 
 def read_new(
-    path: FilePath,
-    like: Table,
-    *,
-    decimal: str | None = None,
-    header: bool | None = None,
-    worksheet: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """New samples, from rows or columns, with the features of `like`, matched by name."""
-    wanted = like.X.columns.tolist()
-    kinds = {name: kind for name, kind in like.X.dtypes.items() if kind.kind != "f"}
-    options = {"decimal": decimal, "header": header, "worksheet": worksheet, "encoding": encoding}
-    new = read_features(path, wanted, list(kinds), left_out=like.left_out, **options)
-    X = new.X
-    if absent := [name for name in wanted if name not in X.columns]:
+    path: FilePath, names: Sequence[Any], levels: Mapping[int, Array], **options: Any
+) -> Table:
+    """Those of the named features that the file has, with their `levels` spelt as in training."""
+    names = list(map(str, names))
+    table = read_features(path, names, [names[j] for j in levels], **options)
+    if table.X.columns.empty:
         raise ValueError(
-            f"{new.source} lacks {len(absent):,} of the {len(wanted):,} features of "
-            f"{like.source}: {listing(absent)}. Add them, or name them in the drop option."
+            f"{table.source} has none of the {len(names):,} features of the training data, such as "
+            f"{listing(names[:3])}. Features are matched by name."
         )
-    for name, kind in kinds.items():
-        X[name] = _with_levels(X[name], kind.categories.tolist())
-    return X
+    for j, known in levels.items():
+        if names[j] in table.X:
+            column = table.X[names[j]].astype("category")
+            words = column.cat.categories
+            found = zip(words, positions_among(words, known), strict=True)
+            spelt = [word if at < 0 else known[at] for word, at in found]
+            cells = np.array([*spelt, None], object)[column.cat.codes]
+            kinds = pd.Index(list(dict.fromkeys([*known, *spelt])), dtype=object)
+            table.X[names[j]] = pd.Categorical(cells, kinds)
+    return table
 
 
-def _with_levels(column: pd.Series, known: list[str]) -> pd.Categorical:
-    """The column with its levels spelt as the known ones are. New levels are added."""
-    spelling = {level_key(level): level for level in known}
-    words = [
-        level if level in known else spelling.get(level_key(level), level)
-        for level in column.cat.categories
-    ]
-    cells = np.array([*words, np.nan], object)[column.cat.codes]
-    return pd.Categorical(cells, pd.Index(list(dict.fromkeys(known + words)), dtype=object))
+def positions_among(words: Iterable[Any], known: Iterable[Any]) -> list[int]:
+    """Which known level or class each word spells, or -1. An exact spelling comes first."""
+    exact = {_text(level): at for at, level in enumerate(known)}
+    loose = {level_key(text): at for text, at in exact.items()}
+    return [exact.get(text, loose.get(level_key(text), -1)) for text in map(_text, words)]
+
+
+def _text(level: Any) -> str:
+    return str(level).removesuffix(".0")

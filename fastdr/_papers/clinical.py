@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fastdr._comparison.compare import compare
 from fastdr._factors.estimators.correlation_pca import CorrelationPCA
 from fastdr._factors.functions import kmo
-from fastdr._papers.findings import POINT, Finding, aligned, share
+from fastdr._papers.findings import POINT, PROTOCOL, Finding, aligned, share
 
 TITLE = "Pechenizkiy, Tsymbal and Puuronen (2004), PCA-based Feature Transformation"
 SPACES = {
@@ -45,8 +45,7 @@ def study(X: Any, y: Any, n_repeats: int) -> Row:
     sizes = dict(
         zip(SPACES, (width, most, n_discriminants, strongest, n_discriminants), strict=True)
     )
-    options: dict[str, Any] = {"standardize": "unclipped", "rescale": True, "progress": False}
-    options |= {"groups": False, "normalize": False}
+    options = PROTOCOL | {"standardize": "unclipped"}
     grids = {space: [size] for space, size in sizes.items()}
     table = compare(X, y, tuple(SPACES), grids, [3], 10, n_repeats, **options).table
     accuracies = table.set_index("method")["score"][list(SPACES)].round(12)
@@ -62,8 +61,8 @@ def _table(ours: Mapping[str, Row]) -> str:
     rows = [["", "", "KMO", *SPACES.values()]]
     for name in SETS:
         for label, whose, row in ((name, "paper", PRINTED[name]), ("", "ours", ours[name])):
-            cells = zip(row.accuracies, row.widths, strict=True)
-            rows.append([label, whose, share(row.kmo), *(f"{share(a)} ({w})" for a, w in cells)])
+            entries = zip(row.accuracies, row.widths, strict=True)
+            rows.append([label, whose, share(row.kmo), *(f"{share(a)} ({w})" for a, w in entries)])
     return f"Table 1: 3-NN accuracy (and number of features).\n{aligned(rows)}"
 
 
@@ -76,7 +75,7 @@ def _agreement(ours: Mapping[str, Row]) -> list[Finding]:
     return [
         Finding(
             f"The accuracies are as printed, within {share(NEAR)}.",
-            {cell: gap <= NEAR for cell, gap in gaps.items()},
+            {entry: gap <= NEAR for entry, gap in gaps.items()},
             f"{sum(gap <= CLOSE for gap in gaps.values())} are within {share(CLOSE)}.",
         ),
         Finding("The numbers of features are as printed.", same_width),

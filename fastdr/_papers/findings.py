@@ -2,13 +2,16 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastdr._report.columns import columns
 
 # One percentage point: the least difference in accuracy that counts as a gain or a loss.
 POINT = 0.01
 TEXT_WIDTH = 94
+# Both papers ran WEKA, which scales each reduced feature to its range. Neither kept copies of a
+# row in one fold, or corrected values for depth.
+PROTOCOL: dict[str, Any] = {"rescale": True, "groups": False, "normalize": False, "progress": False}
 
 
 class Finding(NamedTuple):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fastdr._comparison.compare import compare
 from fastdr._comparison.result import Comparison
-from fastdr._papers.findings import POINT, Finding, aligned, share
+from fastdr._papers.findings import POINT, PROTOCOL, Finding, aligned, share
 
 TITLE = "Deegalla and Boström (2007), Classification of Microarrays with kNN"
 TWO_CLASS_SETS = ("colon", "leukemia", "cns", "prostate")
@@ -36,17 +36,15 @@ MODERATE_SIZE = 10
 
 
 def study(X: Any, y: Any, n_repeats: int) -> Comparison:
-    """The paper ran WEKA, which scales each reduced feature to its range."""
-    options: dict[str, Any] = {"standardize": False, "rescale": True, "progress": False}
-    options |= {"groups": False, "normalize": False}
+    options = PROTOCOL | {"standardize": False}
     return compare(X, y, ("raw", *METHODS), None, NEIGHBORS, 10, n_repeats, **options)
 
 
 def report(tables: Mapping[str, pd.DataFrame]) -> str:
     """From each set's `Comparison.table`."""
-    cells = pd.concat(tables, names=["set"]).reset_index()
+    rows = pd.concat(tables, names=["set"]).reset_index()
     # A row per set, method and size, a column per k; rounded so that equal counts tie.
-    scores = cells.pivot_table("score", ["set", "method", "n_components"], "n_neighbors").round(12)
+    scores = rows.pivot_table("score", ["set", "method", "n_components"], "n_neighbors").round(12)
     orders = {
         name: tuple(_order_of_k(scores.loc[name, method]) for method in TABLE_METHODS)
         for name in PRINTED_ORDERS
@@ -84,7 +82,7 @@ def _order_table(orders: Mapping[str, tuple[str, ...]]) -> str:
         rows.append([name, *(order for pair in row for order in pair)])
     return (
         f"Table 2: k by accuracy averaged over sizes, best first.\n{aligned(rows)}\n"
-        f"The best k agrees in {sum(a[0] == b[0] for a, b in pairs)} of {len(pairs)} cells, "
+        f"The best k agrees in {sum(a[0] == b[0] for a, b in pairs)} of {len(pairs)} entries, "
         f"and the whole order in {sum(a == b for a, b in pairs)}."
     )
 

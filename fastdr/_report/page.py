@@ -10,22 +10,29 @@ import jinja2
 import matplotlib.style
 
 from fastdr import plots
-from fastdr._comparison.result import Comparison
 from fastdr._comparison.scoring import SCORINGS
-from fastdr._report.paragraph import annotation_notes, feature_notes, method_name
-from fastdr._report.predictions import NEAREST_SHOWN, Predictions
-from fastdr._report.summary import Summary
+from fastdr._report.paragraph import annotation_notes, feature_notes, method_name, yardstick_note
+from fastdr._report.predictions import NEAREST_SHOWN
+from fastdr._report.summary import Report
+from fastdr._report.validation import verdict
 from fastdr.plots._canvas import Figure
+from fastdr.plots._curves import roc_curves
 
 # Longer tables are for the CSV and JSON files.
 _MOST_PREDICTIONS = 50
 _MOST_FEATURES = 20
+_MOST_MISTAKES = 10
 # The browser sets the text, since it has fonts for any script. A fixed salt repeats the bytes.
 _SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr"}
 
 
-def page(result: Comparison, summary: Summary, predictions: Predictions | None) -> str:
-    drawings: dict[str, Any] = {"methods": plots.accuracy_curves, "cases": plots.cases}
+def page(report: Report) -> str:
+    result, summary, predictions = report.result, report.summary, report.predictions
+    drawings: dict[str, Any] = {
+        "methods": plots.accuracy_curves,
+        "cases": plots.cases,
+        "roc": lambda _: roc_curves(summary["classes"], summary["roc"]),
+    }
     if len(summary["settings"]["n_neighbors"]) > 1:
         drawings["neighbors"] = plots.neighbor_curves
     with matplotlib.style.context(["default", _SVG_STYLE]), warnings.catch_warnings():
@@ -39,7 +46,10 @@ def page(result: Comparison, summary: Summary, predictions: Predictions | None) 
         "number": lambda value: f"{value:,.1f}".removesuffix(".0"),
         "percent": "{:.0%}".format,
         "method_name": method_name,
+        "verdict": verdict,
     }
+    held_out = report.held_out.table
+    mistakes = held_out[held_out["correct"] <= 0.5].sort_values("correct", kind="stable")
     template = (files("fastdr._report") / "report.html.jinja").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         summary,
@@ -48,6 +58,10 @@ def page(result: Comparison, summary: Summary, predictions: Predictions | None) 
         images=images,
         annotation_notes=annotation_notes(summary),
         feature_notes=feature_notes(summary),
+        yardstick_note=yardstick_note(summary),
+        validation=summary.get("validation"),
+        mistakes=mistakes.iloc[:_MOST_MISTAKES].to_dict("records"),
+        n_mistakes=len(mistakes),
         most_neighbors=NEAREST_SHOWN,
         most_features=_MOST_FEATURES,
         predictions=list(predictions.records(_MOST_PREDICTIONS)) if predictions else [],

@@ -1,74 +1,76 @@
-"""The winner's verdict on new samples."""
+"""A model's verdict on the samples of a file."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-import fastdr
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.explanation import explanation
+from fastdr._comparison.model import Model
 from fastdr._files.result import Table
-from fastdr._input.columns import as_numbers, find_levels
-from fastdr._steps.encoding import logged
+from fastdr._report.plain import plain
+from fastdr._report.validation import validate
 
 # So many neighbours fit on a line; the files have all.
 NEAREST_SHOWN = 3
+_FEATURES_NAMED = 5
 
 
 class Predictions(NamedTuple):
-    # A row per new sample: sample, prediction, n_imputed, and share_<class> for each class.
+    source: str
+    classes: list[Any]
+    # A row per new sample: sample, prediction, n_imputed, share_<class> for each class, a note on
+    # why there is no prediction, and the label if the samples have any.
     samples: pd.DataFrame
-    # A row per new sample and neighbour, the nearest first: as `explain` gives them, in text.
+    # A row per predicted sample and neighbour, the nearest first: as `explain` gives them, in text.
     neighbors: pd.DataFrame
+    validation: dict[str, Any] | None
 
     def records(self, most: int | None = None) -> Iterator[dict[str, Any]]:
         """The first samples as plain values, each with its shares and neighbours."""
-        k, samples = len(self.neighbors) // len(self.samples), self.samples.iloc[:most]
+        samples, k = self.samples.iloc[:most], int(self.neighbors["rank"].to_numpy().max(initial=0))
         near = self.neighbors.iloc[: k * len(samples)][["case", "label", "distance", "features"]]
-        cases = near.to_dict("records")
-        classes = [name.removeprefix("share_") for name in samples.columns[3:]]
-        for at, (name, label, n_imputed, *shares) in enumerate(samples.itertuples(index=False)):
+        cases, classes = iter(near.to_dict("records")), list(map(str, self.classes))
+        columns = samples.iloc[:, : len(classes) + 4]
+        for name, label, n_imputed, *shares, note in columns.itertuples(index=False):
             yield {
                 "sample": name,
                 "prediction": label,
                 "n_imputed": n_imputed,
-                "shares": dict(zip(classes, shares, strict=True)),
-                "neighbors": cases[at * k : (at + 1) * k],
+                "shares": {} if note else dict(zip(classes, shares, strict=True)),
+                "neighbors": [] if note else [next(cases) for _ in range(k)],
+                "note": note or None,
             }
 
-
-def predict(result: Comparison, new: pd.DataFrame) -> Predictions:
-    """Refit the winner to all labelled samples and ask it about the new ones."""
-    model = fastdr.ReducedKNNCV.from_result(result)
-    near, k = model.explain(new), result.best["n_neighbors"]
-    labels = near["label"].to_numpy().reshape(-1, k)
-    samples = near.iloc[::k][["sample", "prediction"]].assign(
-        n_imputed=np.count_nonzero(new.isna().to_numpy(), axis=1),
-        **{f"share_{name}": (labels == name).mean(axis=1) for name in result.classes},
-    )
-    near["features"] = ["; ".join(names) for names in near["features"]]
-    return Predictions(samples.reset_index(drop=True), near.drop(columns="contributions"))
+    def as_json(self) -> dict[str, Any]:
+        found = {"predictions": plain(list(self.records()))}
+        return found | ({"validation": self.validation} if self.validation else {})
 
 
-def check_new(new: pd.DataFrame, source: str, table: Table, log: bool) -> str:
-    """Raise now what `predict` would raise after the search. Returns a line on what was read."""
+def predict(model: Model, new: Table) -> Predictions:
     try:
-        values = as_numbers(new, levels := find_levels(new))
-        if log:
-            logged(values, levels)
+        values = model.numbers(new.X, by_name=True)
+        votes = model.vote(values)
     except ValueError as error:
-        raise ValueError(f"In {source}: {error}") from None
-    missing = np.isnan(values)
-    if (empty := missing.all(axis=1)).any():
-        raise ValueError(f"In {source}, sample {str(new.index[empty][0])!r} has no values.")
-    known, numbers = (frame.select_dtypes("number").to_numpy() for frame in (table.X, new))
-    outside = (numbers < np.fmin.reduce(known)) | (numbers > np.fmax.reduce(known))
-    if 2 * outside.sum() > outside.size:
-        warnings.warn(
-            f"{outside.mean():.0%} of the values in {source} lie outside their feature's range in "
-            f"{table.source}. Unless both are on one scale, the predictions mean nothing.",
-            stacklevel=2,
-        )
-    return f"New samples in {source}: {len(new):,}. Missing values: {missing.sum():,}."
+        raise ValueError(f"{new.source}: {error}") from None
+    names = new.X.index.to_numpy()
+    samples = pd.DataFrame(
+        {
+            "sample": names,
+            "prediction": pd.Series([*model.classes, None], dtype=object).to_numpy()[votes.codes],
+            "n_imputed": np.count_nonzero(np.isnan(values) & model.is_used, axis=1),
+            **{
+                f"share_{name}": one
+                for name, one in zip(model.classes, votes.shares.T, strict=True)
+            },
+            "note": [reason and f"No prediction: {reason}." for reason in votes.refusals],
+        }
+    )
+    near = explanation(model, votes, names, _FEATURES_NAMED).drop(columns="contributions")
+    near["features"] = ["; ".join(map(str, features)) for features in near["features"]]
+    validation = None
+    if new.y is not None and new.y.notna().any():
+        samples["label"] = new.y.to_numpy()
+        validation = plain(validate(model, values, votes, new.y))
+    return Predictions(new.source, model.classes.tolist(), samples, near, validation)

@@ -44,8 +44,8 @@ def accuracy_curves(
     # A method keeps its colour from one figure to the next.
     order = list(dict.fromkeys([*METHODS[1:], *result._configurations["method"]]))
     curves = [
-        (method, cells, {"color": GREY} if method == "raw" else style(order.index(method)))
-        for method, cells in _having(result._configurations, "n_neighbors", k).groupby(
+        (method, rows, {"color": GREY} if method == "raw" else style(order.index(method)))
+        for method, rows in _having(result._configurations, "n_neighbors", k).groupby(
             "method", sort=False
         )
     ]
@@ -78,14 +78,28 @@ def neighbor_curves(result: Comparison, method: str | None = None, *, ax: Any = 
     if method is None:
         method = next((name for name in result.ranking["method"] if name != "raw"), "raw")
     by_k = _having(result._configurations, "method", method).groupby("n_neighbors")
-    curves = [(f"k = {k}", cells, style(series)) for series, (k, cells) in enumerate(by_k)]
+    curves = [(f"k = {k}", rows, style(series)) for series, (k, rows) in enumerate(by_k)]
     return _draw(result, curves, method, ax)
 
 
-def _having(cells: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
-    if value not in (known := cells[column].unique().tolist()):
+def roc_curves(classes: list[Any], curves: list[dict[str, Any] | None]) -> Figure:
+    """Each class against the rest, from a summary's curves."""
+    ax, lines, names = new_axes(), [], []
+    ax.plot([0, 1], [0, 1], ls="--", c=GREY, lw=1)
+    for series, (name, curve) in enumerate(zip(classes, curves, strict=True)):
+        if curve:
+            rates = curve["false_positive_rate"], curve["true_positive_rate"]
+            lines += ax.plot(*rates, ms=4, **style(series))
+            names.append(f"{name}: AUC {curve['auc']:.3f}")
+    ax.set(xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity", aspect="equal")
+    add_legend(ax, lines, names, beside=True)
+    return whole_figure(ax)
+
+
+def _having(rows: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
+    if value not in (known := rows[column].unique().tolist()):
         check_choice(value, column, known)
-    return cells[cells[column] == value]
+    return rows[rows[column] == value]
 
 
 def _draw(
@@ -93,13 +107,13 @@ def _draw(
 ) -> Figure:
     is_own, lines, sizes = ax is None, [], []
     ax = new_axes() if is_own else ax
-    for name, cells, look in curves:
-        cells = cells.sort_values("n_components")
-        if cells["method"].iloc[0] == "raw":
-            lines.append(ax.axhline(cells["score"].iloc[0], label=name, ls="--", c=look["color"]))
+    for name, rows, look in curves:
+        rows = rows.sort_values("n_components")
+        if rows["method"].iloc[0] == "raw":
+            lines.append(ax.axhline(rows["score"].iloc[0], label=name, ls="--", c=look["color"]))
         else:
-            lines += ax.plot(cells["n_components"], cells["score"], label=name, ms=4, **look)
-            sizes += cells["n_components"].tolist()
+            lines += ax.plot(rows["n_components"], rows["score"], label=name, ms=4, **look)
+            sizes += rows["n_components"].tolist()
     _mark_sizes(ax, sizes)
     scoring = SCORINGS[result.settings["scoring"]]
     ax.set(title=title, xlabel="Components or features kept", ylabel=f"Cross-validated {scoring}")

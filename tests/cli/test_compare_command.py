@@ -1,6 +1,7 @@
 import gzip
 import inspect
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_every_option_of_the_library_is_offered():
         set(inspect.signature(f).parameters) for f in (fastdr.read_table, fastdr.compare)
     )
     assert set(FILE_OPTIONS) == reader - {"path"}
-    assert set(SEARCH_OPTIONS) == search - {"X", "y", "groups"}
+    assert set(SEARCH_OPTIONS) == search - {"X", "y", "groups", "keep"}
 
 
 def test_the_estimate_heads_the_ranking(command, trial):
@@ -65,10 +66,34 @@ def test_new_samples_are_matched_by_name(command, trial):
     assert "p3 ill ill 100% P3 (ill)," in " ".join(command(*TRIAL, *options).out.split())
 
 
-def test_new_samples_on_another_scale_are_pointed_out(command, trial):
-    (trial.iloc[:, :4] + 1000).to_csv("new.csv")
-    [line] = command(*TRIAL, "--predict", "new.csv").errors
-    assert "100% of the values in new.csv lie outside" in line
+def test_every_column_given_to_groups_holds(command, trial):
+    trial.assign(ward=np.arange(30) // 2, day=np.arange(30) // 4 % 4).to_csv("trial.csv")
+    found = command(*TRIAL, "--groups", "day", "--groups", "ward", "--json").json()
+    assert found["settings"]["n_groups"] == 4 and found["data"]["n_features"] == 4
+    assert re.search("formed by .*day.*ward", found["methods_paragraph"])
+
+
+def test_what_was_grouped_or_left_out_is_said_and_can_be_overruled(command, trial):
+    table = pd.concat([trial, trial]).reset_index(drop=True).assign(No=np.arange(1, 61))
+    table.to_csv("trial.csv", index=False)
+    text, found = command(*TRIAL).out, command(*TRIAL, "--json").json()
+    assert (found["settings"]["n_groups"], list(found["data"]["left_out"])) == (30, ["No"])
+    assert "--no-groups" in text and "Left out 'No'" in text
+    assert "copies" in found["methods_paragraph"] and "left out 'No'" in found["methods_paragraph"]
+    found = command(*TRIAL, "--json", "--keep", "No", "--no-groups").json()
+    assert (found["settings"]["n_groups"], found["data"]["left_out"]) == (None, {})
+
+
+def test_counts_are_said_to_be_corrected(command, trial):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(3, 1.5, 600) * rng.uniform(1, 2, (30, 1))))
+    counts.add_prefix("g").assign(outcome=trial["outcome"].tolist()).to_csv(
+        "trial.csv", index=False
+    )
+    assert "--no-normalize" in command(*TRIAL).out
+    for options, is_done in (([], True), (["--no-normalize"], False)):
+        found = command(*TRIAL, *options, "--json").json()
+        assert found["settings"]["normalize"] == ("depth" in found["methods_paragraph"]) == is_done
 
 
 def test_a_warning_is_one_line_and_is_kept(command, trial):
@@ -92,10 +117,10 @@ def test_names_cannot_steer_the_terminal(command, trial):
         ("trial.csv --label outcom", 1, "for the --label option. Did you mean 'outcome'?"),
         ("trial.csv", 1, "--label (perhaps one of 'outcome')"),
         ("trial.csv --samples sheet.csv", 1, "no row for 1 of the 30 samples"),
-        ("trial.csv --label outcome --predict narrow.csv", 1, "lacks 1 of the 4 features"),
         ("trial.csv --label outcome --predict absent.csv", 1, "absent.csv"),
-        ("trial.csv --label outcome --predict negative.csv --log", 1, "In negative.csv"),
-        ("trial.csv --label outcome --predict blank.csv", 1, "'P0' has no values"),
+        ("trial.csv --label outcome --predict sheet.csv", 1, "sheet.csv"),
+        ("trial.csv --groups id --no-groups", 2, "either --groups or --no-groups"),
+        ("trial.csv --predict-samples sheet.csv", 2, "needs --predict"),
         ("trial.csv --label outcome --out trial.csv", 1, "Cannot write to trial.csv"),
         ("trial.csv --label outcome --out trial.csv/inner", 1, "Cannot write"),
         (f"trial.csv --label outcome --out a/{'b' * 300}", 1, "Cannot write"),
@@ -122,9 +147,6 @@ def test_a_mistake_gets_one_line_before_the_search(
 ):
     trial.to_csv("scores.csv")
     trial.iloc[1:, -1].rename("state").to_csv("sheet.csv")
-    trial.iloc[:, 1:].to_csv("narrow.csv")
-    trial.assign(crp=-5).to_csv("negative.csv")
-    trial.iloc[:, :4].shift().to_csv("blank.csv")
     Path("broken.csv.gz").write_bytes(gzip.compress(Path("trial.csv").read_bytes())[:50])
     before = set(Path().iterdir())
     monkeypatch.setattr(fastdr, "compare", lambda *_, **__: pytest.fail("the search began"))
@@ -190,8 +212,10 @@ def test_real_files(command, real_files, arguments):
     found = command("compare", file, *options, *QUICK, "-k", 1, "--predict", file, "--json").json()
     counts = dict(zip(found["classes"], found["data"]["class_counts"], strict=True))
     assert (found["data"]["n_features"], counts) == REAL_FILES[arguments]
-    distances = [row["neighbors"][0]["distance"] for row in found["predictions"]]
-    np.testing.assert_allclose(distances, np.zeros(sum(counts.values())), atol=1e-9)
+    answered = [row for row in found["predictions"] if row["neighbors"]]
+    assert len(found["predictions"]) == sum(counts.values())
+    assert len(answered) == len(found["predictions"]) or found["data"]["n_missing"]
+    assert max(row["neighbors"][0]["distance"] for row in answered) < 1e-9
 
 
 def test_every_treated_mouse_is_of_one_strain(command, real_files):

@@ -30,8 +30,7 @@ def test_it_refits_the_winner_of_the_comparison(clinic):
     assert model.feature_names_in_.tolist() == X.columns.tolist()
     again = clone(fastdr.ReducedKNNCV.from_result(result)).fit(X[10:], y[10:], result.groups)
     assert again.result_.table.equals(result.table)
-    with pytest.raises(ValueError, match="feature names"):
-        model.predict(X[X.columns[::-1]])
+    np.testing.assert_array_equal(model.predict(X[:10][X.columns[::-1]]), expected.predict(X[:10]))
     with pytest.raises(ValueError, match="one class"):
         model.fit(X, y == "none")
     with pytest.raises(NotFittedError):
@@ -71,6 +70,7 @@ def test_unseen_levels_match_none_and_gaps_take_training_values():
     assert preparer.get_feature_names_out().tolist() == ["dose", "site=a", "site=b", "none"]
 
 
+@pytest.mark.filterwarnings("ignore:.*got no prediction")
 def test_polars_frames_give_what_pandas_frames_give(clinic):
     X, y = clinic[0][["a", "b", "ward"]], clinic[1]
     polar = pl.DataFrame(X.astype(object).where(X.notna(), None).to_dict("list"))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fastdr import read_table
-from fastdr._files.new_samples import read_new
+from tests.files.new_samples import read_new
 
 ARFF = r"""% A comment
 @RELATION 'a study'

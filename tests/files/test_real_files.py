@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from fastdr import read_table
-from fastdr._files.new_samples import read_new
+from tests.files.new_samples import read_new
 
 BRAIN = {"glioma": 10, "medulloblastoma": 10, "Normal": 4, "PNET": 6, "RhabdoidTu": 10}
 GEO = "GSE285754_series_matrix.txt.gz"

@@ -50,9 +50,9 @@ def test_second_papers_verdicts_follow_the_numbers():
 
 
 def made_tables(score):
-    cells = itertools.product(["raw", *microarrays.METHODS], [2, 10, 30], microarrays.NEIGHBORS)
-    table = pd.DataFrame(cells, columns=["method", "n_components", "n_neighbors"])
-    table["score"] = [score(*cell) for cell in table.itertuples(index=False)]
+    rows = itertools.product(["raw", *microarrays.METHODS], [2, 10, 30], microarrays.NEIGHBORS)
+    table = pd.DataFrame(rows, columns=["method", "n_components", "n_neighbors"])
+    table["score"] = [score(*row) for row in table.itertuples(index=False)]
     return dict.fromkeys(microarrays.SETS, table)
 
 
@@ -65,7 +65,7 @@ def test_first_papers_verdicts_follow_the_numbers():
         assert verdict(report, claim) == "Holds."
     for claim in ("No method wins", "PCA worsens", "A larger k"):
         assert verdict(report, claim) == "Does not hold."
-    assert "agrees in 9 of 24 cells, and the whole order in 8" in report
+    assert "agrees in 9 of 24 entries, and the whole order in 8" in report
 
     report = microarrays.report(
         made_tables(lambda m, size, k: 0.6 - size / 999 + k / 99 - 0.1 * (m in ("pls", "rp")))

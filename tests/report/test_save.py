@@ -11,8 +11,12 @@ import pandas as pd
 import pytest
 
 import fastdr
+from fastdr._comparison.refit import refit
+from fastdr._files.result import Table
+from fastdr._report.plain import as_csv
 from fastdr._report.predictions import predict
-from fastdr._report.save import PREDICTION_FILES, as_csv, save
+from fastdr._report.save import PREDICTION_FILES, destination, save_report
+from fastdr._report.summary import Report
 
 
 class Page(HTMLParser):
@@ -36,7 +40,9 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def saved(result, cases, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "new" / "folder"
-    save(result, folder, predictions=predict(result, cases[0].iloc[:3]))
+    model, new = refit(result)[1], cases[0].iloc[:3] + 0.5
+    predictions = predict(model, Table(new, pd.Series(cases[1][:3], new.index)))
+    save_report(destination(folder), Report(result, predictions=predictions), model)
     return folder
 
 
@@ -49,12 +55,18 @@ def test_files_hold_the_result(saved, result):
     assert summary["versions"]["numpy"] == np.__version__
     assert summary["classes"] == ["<b>", "=1+1", "_$\\x$"]
     pd.testing.assert_frame_equal(pd.read_csv(saved / "scores.csv"), result.table)
+    figures = pd.read_csv(saved / "performance.csv").set_index("figure")
+    assert figures.loc["estimate"].tolist()[1:] == pytest.approx([*result.estimate, "corrected"])
+    assert figures.loc["sensitivity", "value"].tolist() == pytest.approx(result.recall.tolist())
+    assert len(pd.read_csv(saved / "held_out.csv")) == len(summary["held_out"]) == 36
+    model = fastdr.ReducedKNNCV.load(saved)
+    assert model.predict(result.X).tolist() == refit(result)[0].predict(result.X).tolist()
 
 
 def test_page_gives_the_answer_first(saved, result):
     text = Page(saved / "report.html").text
     parts = [f"on new samples: {result.estimate.score:.3f}", "The reductions compared", "The cases"]
-    parts += ["mistakes", "Leading features", "New samples", "Methods, to quote"]
+    parts += ["mistakes", "Leading features", "Every neighbour", "Methods, to quote"]
     assert sorted(parts, key=text.index) == parts
 
 
@@ -62,15 +74,17 @@ def test_page_is_self_contained_and_names_stay_text(saved):
     page = Page(saved / "report.html")
     assert not page.tags & {"script", "b", "link", "iframe"}
     assert "<script>alert(1)</script>" in page.text
-    assert [link.split(",")[0] for link in page.links] == ["data:image/svg+xml;base64"] * 3
-    drawing = ElementTree.fromstring(base64.b64decode(page.links[-1].split(",")[1]))
+    assert [link.split(",")[0] for link in page.links] == ["#validation"] + [
+        "data:image/svg+xml;base64"
+    ] * 4
+    drawing = ElementTree.fromstring(base64.b64decode(page.links[-2].split(",")[1]))
     assert "<b> (12)" in drawing.itertext()
 
 
 def test_no_saved_cell_is_a_formula(saved):
-    for name in ("predictions.csv", "neighbors.csv"):
+    for name in ("predictions.csv", "neighbors.csv", "features.csv", "held_out.csv", "roc.csv"):
         rows = list(csv.reader(io.StringIO((saved / name).read_text(encoding="utf-8"))))
-        assert "'=1+1" in [cell for row in rows for cell in row]
+        assert {"'=1+1", "'@SUM(A1)"} & {cell for row in rows for cell in row}
         assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
 
 
