@@ -8,9 +8,6 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr import datasets as datasets
     from fastdr import plots as plots
     from fastdr import stages as stages
-    from fastdr._comparison.classifier import ReducedKNNCV as ReducedKNNCV
-    from fastdr._comparison.compare import compare as compare
-    from fastdr._comparison.result import Comparison as Comparison
     from fastdr._factors.estimators.class_conditional import (
         ClassConditionalProjection as ClassConditionalProjection,
     )
@@ -44,6 +41,9 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr._sklearn.accelerate import accelerate as accelerate
     from fastdr._sklearn.install import install as install
     from fastdr._sklearn.install import uninstall as uninstall
+    from fastdr._workflow.classifier import ReducedKNNCV as ReducedKNNCV
+    from fastdr._workflow.compare import compare as compare
+    from fastdr._workflow.comparison import Comparison as Comparison
 
 __version__ = "0.1.0"
 
@@ -75,9 +75,9 @@ _HOMES = {
     "CorrelationPCA": "_factors.estimators.correlation_pca",
     "ClassConditionalProjection": "_factors.estimators.class_conditional",
     "SimpleComponents": "_factors.estimators.simple_components",
-    "compare": "_comparison.compare",
-    "Comparison": "_comparison.result",
-    "ReducedKNNCV": "_comparison.classifier",
+    "compare": "_workflow.compare",
+    "Comparison": "_workflow.comparison",
+    "ReducedKNNCV": "_workflow.classifier",
     "read_table": "_files.table",
 }
 _SUBMODULES = ("datasets", "plots", "stages")

@@ -6,18 +6,18 @@ import numpy as np
 
 import fastdr
 from fastdr._comparison.model import Model, Reduction
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 from fastdr._comparison.scale_check import MOST_FEATURES, spaced
 from fastdr._steps.encoding import sources
 
 
-def refit(result: Comparison) -> tuple[Any, Model]:
+def refit(result: Findings) -> tuple[Any, Model]:
     """The winner fitted to all samples, as a pipeline and as a model."""
     pipeline = result.pipeline().fit(result._as_given(), result.y)
     return pipeline, model_of(pipeline, result)
 
 
-def model_of(pipeline: Any, result: Comparison) -> Model:
+def model_of(pipeline: Any, result: Findings) -> Model:
     steps, values = pipeline.named_steps, result._study.values
     prepare, reducer = steps["prepare"], steps.get("reduce")
     behind = sources(values.shape[1], prepare.levels_)

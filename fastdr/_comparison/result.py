@@ -1,6 +1,5 @@
 """What a comparison found."""
 
-import os
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,43 +16,13 @@ from fastdr._comparison.scoring import DECIMALS, class_weights, run_scores, scor
 from fastdr._comparison.search import Outcome, Outcomes, search
 from fastdr._comparison.study import Study, tested_rows
 from fastdr._machine.memory import Array
-from fastdr._sklearn.pickles import PickledByPublicName
 
 # Raise this, and migrate in __setstate__, whenever the meaning of a stored value changes.
 RESULT_FORMAT = 2
 
 
-class Comparison(PickledByPublicName):
-    """The result of `fastdr.compare`. Costly members are computed on first use.
-
-    It holds a copy of the data, and so does its pickle.
-
-    Attributes
-    ----------
-    table : DataFrame
-        A row per configuration: `method`, `n_components`, `n_neighbors`, `score` (of the pooled
-        out-of-fold predictions, averaged over repeats and random projections) and `spread` (its
-        standard deviation over those).
-    best : Series
-        The winning row. Ties go to fewer components, then the earlier method, then the larger k.
-    n_tied : int
-        How many configurations have the best score.
-    permutation_scores : ndarray of shape (n_permutations,)
-        The best score of each search on shuffled labels.
-    unshuffled_score : float or None
-        What those are compared with: the best score of the true labels on the same folds, which
-        are drawn without regard to any labels. None without permutations.
-
-    Examples
-    --------
-    >>> import fastdr
-    >>> from sklearn.datasets import load_wine
-    >>> result = fastdr.compare(*load_wine(return_X_y=True), methods=("raw", "pls"))
-    >>> list(result.table.columns)
-    ['method', 'n_components', 'n_neighbors', 'score', 'spread']
-    >>> result.estimate.low < result.estimate.score <= result.best["score"]
-    np.True_
-    """
+class Findings:
+    """All that `fastdr.Comparison` knows. That class documents it, and adds plotting and saving."""
 
     def __init__(
         self,
@@ -100,13 +69,13 @@ class Comparison(PickledByPublicName):
         outcomes = [{name: Outcome(**one) for name, one in s.items()} for s in state["outcomes"]]
         if state["format"] > 1:
             study = Study(**state["study"])
-            Comparison.__init__(self, study, outcomes, *state["rest"], state["unshuffled_score"])
+            Findings.__init__(self, study, outcomes, *state["rest"], state["unshuffled_score"])
             return
         # Format 1 kept predictions for every sample, and compared permutations with the best score.
         study = _from_format_1(state["study"])
         for one in (one for repeat in outcomes for one in repeat.values()):
             one.predicted, one.votes = one.predicted[:, study.tested], one.votes[:, study.tested]
-        Comparison.__init__(self, study, outcomes, *state["rest"])
+        Findings.__init__(self, study, outcomes, *state["rest"])
         if len(self.permutation_scores):
             self.unshuffled_score = float(self.best["score"])
 
@@ -209,18 +178,6 @@ class Comparison(PickledByPublicName):
 
         method, size, k = self._configuration(method, n_components, n_neighbors).iloc[:3]
         return build_pipeline(self._study, str(method), int(size), int(k))
-
-    def plot(self) -> Any:
-        """A matplotlib figure of the score against size, for each method."""
-        from fastdr.plots import accuracy_curves
-
-        return accuracy_curves(self)
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write report.html, scores.csv and summary.json into a folder."""
-        from fastdr._report.save import save
-
-        save(self, folder)
 
     def _configuration(self, method: Any, size: Any, k: Any) -> pd.Series:
         rows = self._configurations.iloc[self._order]

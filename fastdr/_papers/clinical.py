@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fastdr._comparison.compare import compare
 from fastdr._factors.estimators.correlation_pca import CorrelationPCA
 from fastdr._factors.functions import kmo
 from fastdr._papers.findings import POINT, PROTOCOL, Finding, aligned, share
+from fastdr._workflow.compare import compare
 
 TITLE = "Pechenizkiy, Tsymbal and Puuronen (2004), PCA-based Feature Transformation"
 SPACES = {

@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from fastdr._comparison.result import Comparison
 from fastdr._papers.microarrays import MANY_CLASS_SETS, METHODS, TWO_CLASS_SETS
+from fastdr._workflow.comparison import Comparison
 from fastdr.plots import accuracy_curves, neighbor_curves
 from fastdr.plots._canvas import Figure, new_figure
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from fastdr._comparison.compare import compare
-from fastdr._comparison.result import Comparison
 from fastdr._papers.findings import POINT, PROTOCOL, Finding, aligned, share
+from fastdr._workflow.compare import compare
+from fastdr._workflow.comparison import Comparison
 
 TITLE = "Deegalla and Boström (2007), Classification of Microarrays with kNN"
 TWO_CLASS_SETS = ("colon", "leukemia", "cns", "prostate")

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fastdr._comparison.performance import area_under, class_rates, roc_curve
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 
 
 class HeldOut:
     """A run is a repeat of the folds with one random matrix."""
 
-    def __init__(self, result: Comparison) -> None:
+    def __init__(self, result: Findings) -> None:
         self.result, self.codes = result, result._study.codes
         self.predicted, self.shares = result._predicted(result.best), result._held_out_shares()
         self.is_tested = self.predicted >= 0

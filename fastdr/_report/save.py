@@ -13,7 +13,7 @@ import pandas as pd
 from fastdr._comparison.model import Model
 from fastdr._comparison.model_file import MODEL_FILE, as_bytes
 from fastdr._comparison.refit import refit
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 from fastdr._report.folder import CHECKSUMS, Destination
 from fastdr._report.plain import as_csv
 from fastdr._report.predictions import Predictions
@@ -26,7 +26,7 @@ PREDICTION_FILES = ("predictions.csv", "neighbors.csv")
 VALIDATION_FILE = "validation.json"
 
 
-def save(result: Comparison, folder: str | os.PathLike[str]) -> None:
+def save(result: Findings, folder: str | os.PathLike[str]) -> None:
     """Replace the folder's earlier results, if any, with these."""
     place = destination(Path(folder).expanduser())
     check_for_report(place, predicting=False)

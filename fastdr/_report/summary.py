@@ -9,7 +9,7 @@ import pandas as pd
 
 import fastdr
 from fastdr._comparison.leaders import ranked_features
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 from fastdr._comparison.samples import GIVEN
 from fastdr._comparison.yardstick import yardstick
 from fastdr._files.result import Table
@@ -34,7 +34,7 @@ class Report:
 
     def __init__(
         self,
-        result: Comparison,
+        result: Findings,
         table: Table | None = None,
         lines: Sequence[str] = (),
         warnings: Sequence[str] = (),
@@ -86,7 +86,7 @@ class Report:
         return self.summary | {"held_out": plain(self.held_out.table.to_dict("records"))}
 
 
-def _data(result: Comparison, table: Table, lines: list[str]) -> dict[str, Any]:
+def _data(result: Findings, table: Table, lines: list[str]) -> dict[str, Any]:
     given = GIVEN if table.groups is None else repr(table.groups.name)
     return {
         "source": table.source,

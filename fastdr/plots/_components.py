@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._comparison.features import Fold, Shared
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 from fastdr._input.validation import as_matrix, check_count, label_codes
 from fastdr._input.values import check_finite, is_sparse
 from fastdr._machine.blas import blas_threads
@@ -63,7 +63,7 @@ def cases(data: Any, y: Any = None, *, n_dimensions: int = 2, ax: Any = None) ->
     """
     if check_count(n_dimensions, "n_dimensions", 2) > 3:
         raise ValueError(f"n_dimensions must be 2 or 3, got {n_dimensions}.")
-    if isinstance(data, Comparison):
+    if isinstance(data, Findings):
         points, titles = _principal_view(data, n_dimensions)
         y = data.y if y is None else y
     else:
@@ -90,7 +90,7 @@ def cases(data: Any, y: Any = None, *, n_dimensions: int = 2, ax: Any = None) ->
     return whole_figure(ax)
 
 
-def _principal_view(result: Comparison, count: int) -> tuple[Array, list[str]]:
+def _principal_view(result: Findings, count: int) -> tuple[Array, list[str]]:
     rows = np.arange(len(result.y))
     with blas_threads(1):
         fold = Fold(Shared(replace(result._study, sizes={})), rows, rows[:0])

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from fastdr._comparison.result import Comparison
+from fastdr._comparison.result import Findings
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import METHODS
 from fastdr._input.validation import check_choice
@@ -14,9 +14,7 @@ from fastdr.plots._canvas import GREY, Figure, add_legend, new_axes, style, whol
 _LINEAR_SPAN = 15
 
 
-def accuracy_curves(
-    result: Comparison, n_neighbors: int | None = None, *, ax: Any = None
-) -> Figure:
+def accuracy_curves(result: Findings, n_neighbors: int | None = None, *, ax: Any = None) -> Figure:
     """Draw the score against size, a curve for each method and a level line for raw features.
 
     Parameters
@@ -52,7 +50,7 @@ def accuracy_curves(
     return _draw(result, curves, f"k = {k}", ax)
 
 
-def neighbor_curves(result: Comparison, method: str | None = None, *, ax: Any = None) -> Figure:
+def neighbor_curves(result: Findings, method: str | None = None, *, ax: Any = None) -> Figure:
     """Draw one method's score against size, a curve for each k.
 
     Parameters
@@ -103,7 +101,7 @@ def _having(rows: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
 
 
 def _draw(
-    result: Comparison, curves: list[tuple[str, pd.DataFrame, dict[str, Any]]], title: str, ax: Any
+    result: Findings, curves: list[tuple[str, pd.DataFrame, dict[str, Any]]], title: str, ax: Any
 ) -> Figure:
     is_own, lines, sizes = ax is None, [], []
     ax = new_axes() if is_own else ax

@@ -29,6 +29,7 @@ ORDER = [
     "datasets",
     "plots",
     "_report",
+    "_workflow",
     "_papers",
     "_cli",
     "__main__",

@@ -16,16 +16,16 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from fastdr._comparison.compare import DEFAULT_METHODS, compare
 from fastdr._comparison.explanation import explanation
 from fastdr._comparison.model import Model, Votes
 from fastdr._comparison.model_file import as_state, from_state, read_model, write_model
 from fastdr._comparison.refit import model_of, refit
-from fastdr._comparison.result import Comparison
 from fastdr._input.columns import as_frame
 from fastdr._input.validation import check_count
 from fastdr._machine.memory import Array
 from fastdr._sklearn.base import Estimator
+from fastdr._workflow.compare import DEFAULT_METHODS, compare
+from fastdr._workflow.comparison import Comparison
 
 
 class ReducedKNNCV(ClassifierMixin, Estimator):

@@ -17,7 +17,6 @@ from fastdr._comparison.folds import (
     given_folds,
     is_sampled,
 )
-from fastdr._comparison.result import Comparison
 from fastdr._comparison.samples import Samples, read_samples
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes, tested_rows
@@ -27,6 +26,7 @@ from fastdr._input.validation import check_choice, check_count
 from fastdr._machine.threads import thread_limit
 from fastdr._steps.counts import are_counts
 from fastdr._steps.encoding import numeric_columns
+from fastdr._workflow.comparison import Comparison
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
 # The random matrices to average over. A tall table pays for a search of all its rows with each, and
