@@ -24,12 +24,12 @@ from fastdr._machine.threads import accumulate
 _Estimator = Callable[[tuple[Any, ...], Buffers, Array], None]
 
 
-def with_classes(X: Any, codes: Array, noise: Array | None, k: int) -> Array:
-    """For a discrete target. The columns are continuous if they have `noise`, and else discrete."""
+def with_classes(X: Any, y: Array, noise: Array | None, k: int) -> Array:
+    """For class codes. The columns are continuous if they have `noise`, and else discrete."""
     if noise is None:
         as_categories = np.ones(X.shape[1], bool)
-        return column_scores(X, codes, codes.max() + 1, as_categories).gains * math.log(2)
-    return _each_block(X, codes, noise, _ross(len(codes), np.empty(0), k))
+        return column_scores(X, y, y.max() + 1, as_categories).gains * math.log(2)
+    return _each_block(X, y, noise, _ross(len(y), np.empty(0), k))
 
 
 def with_values(X: Any, y: Array, noise: Array | None, k: int) -> Array:

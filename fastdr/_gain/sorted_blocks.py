@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastdr._gain.kernels.column_order import ROW, TILE, count_levels, pack_keys, transpose
+from fastdr._gain.kernels.column_order import ROW, TILE, copy_columns, count_levels, pack_keys
 from fastdr._gain.kernels.radix_sort import COUNTERS_SHAPE, radix_sort
 from fastdr._gain.tuning import (
     GAIN_BLOCK_VALUES,
@@ -136,9 +136,9 @@ def _transposed(X: Any, first: int, count: int, buffers: Buffers) -> Array:
         return part.astype(np.float64).toarray(order="C")
     if X.dtype == np.float64 and part.flags.c_contiguous:
         return part
-    if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and count >= TILE:
+    if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and min(part.shape) >= TILE:
         columns = buffers.empty("columns", np.float64, math.ceil(count / TILE) * TILE, len(X))
-        transpose(frozen(X), first, columns)
+        copy_columns(frozen(X), first, count, columns)
         return columns[:count]
     columns = buffers.empty("columns", np.float64, count, len(X))
     step = max(GAIN_SLAB_STEP_ROWS, GAIN_SLAB_COLUMNS * GAIN_SLAB_STEP_ROWS // count)

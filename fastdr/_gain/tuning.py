@@ -18,10 +18,11 @@ GAIN_MOST_TALLY_SLOTS = 1 << 16
 # Rows are fetched this far ahead of their use: a rough guess at what hides main memory.
 GAIN_PREFETCH_ROWS = 128
 
-# NumPy sorts up to this many 64-bit keys by a sorting network, and more by quicksort.
+# With AVX-512, NumPy sorts up to this many 64-bit keys by a network. From x86-simd-sort's source.
 NETWORK_SORT_ROWS = 256
 # A radix code has this many bits more than the row count, so that few values share one, and is
-# sorted this many bits a pass at most, so that the counters stay in the level 1 cache.
+# sorted this many bits a pass at most, so that the counters stay in the level 1 cache. On Zen 5,
+# seven spare bits were quicker than six.
 RADIX_SPARE_BITS, RADIX_DIGIT_BITS = 7, 11
 # Runs of one code that are shorter than twice this may be left to insertion sort. A rough guess.
 RADIX_SHORT_RUN = 12
@@ -35,11 +36,12 @@ CUT_ENTRIES_PER_CALL = 1 << 24
 # it costs about as much as bounding a node.
 CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS = 24, 4
 
-# One thread's time for a value of mutual information. Measured on Zen 5: 15 to 100 ns.
+# One thread's time for a value of mutual information. Measured on Zen 5: 25 to 90 ns.
 MUTUAL_INFO_SECONDS_PER_VALUE = 4e-8
 # The binary searches that run side by side, to hide each other's waits for memory. A rough guess.
 MUTUAL_INFO_SEARCH_LANES = 16
 # The points in a leaf of the k-d tree. They lie across the lanes, so this is a power of two.
+# A rough guess.
 MUTUAL_INFO_LEAF_POINTS = 16
 # Pairs of uniform numbers drawn at once: 64 kB, which stay in the level 2 cache until used.
 NOISE_PAIRS_PER_DRAW = 4096

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastdr._gain.tuning import GAIN_PREFETCH_ROWS
+from fastdr._linalg.kernels.transpose import turn_strip
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
@@ -24,16 +25,11 @@ _ALL_BUT_SIGN = (1 << 63) - 1
 
 
 @kernel
-def transpose(X: Array, first: int, columns: Array) -> None:
-    """Copy the columns of X from `first` on into the rows of `columns`, a multiple of TILE."""
-    n_rows, width = X.shape
-    for row in range(0, n_rows, TILE):
-        for j in range(0, len(columns), TILE):
-            starts = vec.clamped(vec.strided(row * width, width, TILE), (n_rows - 1) * width)
-            vec.prefetch(X, vec.offsets(starts, first + j + 2 * TILE * width))
-            tile = vec.load_first(X, vec.offsets(starts, first + j), TILE, width - first - j)
-            ends = vec.strided(j * n_rows + row, n_rows, TILE)
-            vec.store_first(columns, ends, vec.transpose(vec.cast(tile, columns)), n_rows - row)
+def copy_columns(X: Array, first: int, count: int, columns: Array) -> None:
+    """Copy `count` columns of X, which has TILE rows or more, into the rows of `columns`."""
+    for row in range(0, len(X), TILE):
+        row = min(row, len(X) - TILE)  # The last strip overlaps the one before.
+        turn_strip(X, row, first, count, columns, row, len(X), 2 * TILE * X.shape[1])
 
 
 @kernel

@@ -169,7 +169,7 @@ def _bound(
         lower, terms = edge[-2] - origin[-2], 0.0
         logs = xlogx[lower] / lower, xlogx[weight - lower] / (weight - lower)
         for label in range(len(segment)):
-            size, count = np.int64(segment[label]), edge[label] - origin[label]
+            size, count = int(np.int64(segment[label])), edge[label] - origin[label]
             fewest, most = first[label] - origin[label], last[label] - origin[label]
             down, up = math.floor(strays[label, 0]), math.ceil(strays[label, 1])
             # Where a side of the parallelogram would leave the possible counts, a level one serves.

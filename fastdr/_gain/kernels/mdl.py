@@ -104,7 +104,7 @@ def column_gain(
     cuts, state, work = scratch[1], scratch[2][0], _work(scratch)
     state.last_cut = 0
     _begin(state, size, class_sizes, work)
-    _cut(entries, xlogx, work, cuts, state, np.int64(_NO_LIMIT), None)
+    _cut(entries, xlogx, work, cuts, state, _NO_LIMIT, None)
     return _gain(entries, cuts[: state.last_cut], state, class_sizes, class_sizes, xlogx, work[3])
 
 

@@ -80,7 +80,7 @@ def _ross(
 
     total = 0.0
     for label in range(n_classes):
-        size = np.int64(sizes[label])
+        size = int(np.int64(sizes[label]))
         if size < 2:
             continue
         start, own_k = ends[label] - size, min(k, size - 1)
