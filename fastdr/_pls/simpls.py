@@ -14,7 +14,6 @@ from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._pls.deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._pls.routes import Gram, routes
-from fastdr._pls.tuning import WIDE_CROSS_PRODUCT
 
 # What one step leaves of Y'X, at most, when it should leave nothing and X has been squared.
 GRAM_ROUNDING = 1e-12
@@ -88,8 +87,6 @@ def _independent(cross: Array, lengths: Array) -> tuple[Array, Array]:
     Dependent responses, as class indicators are, would add a mix that is all rounding error.
     """
     tall = (cross * reciprocals(lengths)).T  # One long column must not hide the others' mixes.
-    if len(tall) > WIDE_CROSS_PRODUCT:
-        tall = np.triu(lapack.dgeqrf(tall)[0][: len(cross)])
     _, values, mixes, _ = lapack.dgesvd(tall, full_matrices=0)
     mixes = mixes[values > ROUNDING * values[0]]
     return mixes, mixes @ cross

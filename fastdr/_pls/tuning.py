@@ -20,5 +20,3 @@ SWEEP_BLOCK_VALUES = 1 << 19
 SWEEP_BLOCK_ROWS = 128
 # Y scores that are made at once, so that the temporaries (256 kB each) stay in the L2 cache.
 Y_SCORE_VALUES = 1 << 15
-# With more features, Y'X is made triangular before its SVD. A rough guess.
-WIDE_CROSS_PRODUCT = 500

@@ -64,10 +64,11 @@ def test_a_numba_without_the_private_names_costs_only_a_recompile(run, tmp_path)
         from numba.core import compiler, compiler_lock
 
         del compiler.CompileResult._rebuild, compiler.CompileResult._reduce
-        del compiler_lock.global_compiler_lock
+        lock = vars(compiler_lock).pop("global_compiler_lock")
         import numpy as np
         from fastdr._linalg.blocks import largest_magnitude
 
+        compiler_lock.global_compiler_lock = lock  # Numba itself still needs it.
         print(largest_magnitude(np.array([3.0, -5.0])))
     """
     assert run(script, NUMBA_CACHE_DIR=tmp_path / "cache") == ["5.0"]
