@@ -21,6 +21,8 @@ _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 120, 200_000, 6
 _HEAD_COMMENTS = 1000
 # A wide table is judged by this many columns at each end, where names and labels sit.
 _EDGE_COLUMNS = 40
+# A column is judged by this many of its cells.
+_CELLS_JUDGED = 15
 # Six numbers are in order by chance once in 360 times.
 _SHORTEST_AXIS = 6
 # Decimal commas split a line as often as the true separator does, so the rarer marks weigh more.
@@ -202,7 +204,7 @@ def _notation(source: str, columns: dict[int, list[str]], separator: str, hints:
 
 
 def _mostly_numbers(cells: list[str], notation: Notation) -> bool:
-    present = [cell for cell in cells[:_EDGE_COLUMNS] if notation.word(cell)]
+    present = [cell for cell in cells[:_CELLS_JUDGED] if notation.word(cell)]
     return 2 * sum(notation.number(cell) is not None for cell in present) > len(present)
 
 

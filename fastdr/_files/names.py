@@ -46,12 +46,15 @@ def _visible(name: str) -> str:
 
 def fold(name: str) -> str:
     """What is left of a name without its letter case, character width and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", _visible(name)).casefold().split())
+    name = name if name.isascii() else unicodedata.normalize("NFKC", _visible(name))
+    return " ".join(name.casefold().split())
 
 
 def _as_r_writes(name: str) -> str:
     """R turns the column name 12-a into X12.a."""
-    return _INNER_PUNCTUATION.sub(".", re.sub(r"^x(?=\d)", "", fold(name)))
+    name = fold(name)
+    name = name[1:] if name[:1] == "x" and name[1:2].isdecimal() else name
+    return name if name.isalnum() else _INNER_PUNCTUATION.sub(".", name)
 
 
 def names_features(heading: str) -> bool:
