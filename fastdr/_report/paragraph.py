@@ -168,15 +168,11 @@ def _left_out(reasons: dict[str, str]) -> str:
 def yardstick_note(summary: dict[str, Any]) -> str | None:
     """A sentence if kNN may be the wrong classifier for these data."""
     score, estimate = summary["yardstick"]["score"], summary["estimate"]["score"]
-    if (
-        score is None
-        or score < max(estimate, summary["chance"]) + _NOTABLE_GAIN
-        or summary["caveat"]
-    ):
+    if score < max(estimate + _NOTABLE_GAIN, summary["best"]["score"]):
         return None
     return (
-        f"Logistic regression scores {score:.3f}, above the winner's {estimate:.3f}, so a linear "
-        "model may suit these data better than nearest neighbours."
+        f"Logistic regression scores {score:.3f}, above the winner's expected {estimate:.3f}, so a "
+        "linear model may suit these data better than nearest neighbours."
     )
 
 
