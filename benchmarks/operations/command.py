@@ -99,12 +99,15 @@ def command(problem):
     folder = TemporaryDirectory()  # Lasts as long as the calls below.
     problem.frame(X).assign(label=y).to_csv(Path(folder.name, "table.csv"), index=False)
     folds = np.empty(len(y), int)
-    for number, (_, test) in enumerate(fastdr.compare(X, y, "raw", None, 1, N_FOLDS, 1).folds[0]):
+    for number, (_, test) in enumerate(
+        fastdr.compare(X, y, "raw", None, 1, N_FOLDS, 1, False).folds[0]
+    ):
         folds[test] = number
     np.save(Path(folder.name, "folds.npy"), folds)
 
     def ours():
         options = f"--label label --methods raw,pca --no-clip --cv {N_FOLDS} --n-repeats 1 --json"
+        options += " --no-groups --no-normalize"  # The peer does neither.
         grid = ("--n-components", *sizes, "-k", *ks)
         file = Path(folder.name, "table.csv")
         return python("-m", "fastdr", "compare", file, *options.split(), *grid)
@@ -115,7 +118,7 @@ def command(problem):
 
     def check(run, _, theirs):
         """On raw features, since the peer's PCA may approximate. It orders ties its own way."""
-        scores = [cell["score"] for cell in json.loads(run.stdout)["scores"][: len(ks)]]
+        scores = [row["score"] for row in json.loads(run.stdout)["scores"][: len(ks)]]
         tolerance = len(y) ** -0.5 if problem.kind == "counts" else 2.5 / len(y)
         np.testing.assert_allclose(scores, json.loads(theirs.stdout), atol=tolerance)
 

@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
     finally:  # A full disk need not cost the answer too.
         if options.json:
             extra = predictions.as_json() if predictions else {}
-            print(json.dumps(report.as_json() | extra), flush=True)
+            print(json.dumps(report.full_summary | extra), flush=True)
         else:
             show(answer(report, saved=bool(options.out)))
     if options.out:

@@ -3,7 +3,7 @@
 Everything is computed once, as plain values, and then shown in several ways:
 
 - `summary.Report` gathers what a paper needs of a comparison: the held-out figures (`held_out`),
-  the confounders (`annotations`) and the prose (`paragraph`). Its `summary` is what the JSON holds.
+  the confounders (`annotations`) and the prose (`paragraph`). The JSON is its `full_summary`.
 - `predictions` asks a model about a file's samples, and `validation` scores it on their labels. The
   checks on new samples are the model's own, so Python and both commands share them.
 - `page` fills the HTML template, and `save` makes the files. The terminal's text is in `_cli`.

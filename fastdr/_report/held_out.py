@@ -11,6 +11,7 @@ import pandas as pd
 
 from fastdr._comparison.performance import area_under, class_rates, roc_curve
 from fastdr._comparison.result import Findings
+from fastdr._machine.memory import Array
 
 
 class HeldOut:
@@ -18,8 +19,13 @@ class HeldOut:
 
     def __init__(self, result: Findings) -> None:
         self.result, self.codes = result, result._study.codes
-        self.predicted, self.shares = result._predicted(result.best), result._held_out_shares()
+        self.predicted = result._predicted(result.best)
         self.is_tested = self.predicted >= 0
+
+    @cached_property
+    def shares(self) -> Array:
+        """Runs x samples x classes. These take another pass over the folds."""
+        return self.result._held_out_shares()
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -40,14 +46,14 @@ class HeldOut:
             }
         )
 
-    def figures(self) -> dict[str, list[Any]]:
-        """For each class against the rest: sensitivity, specificity and the ROC curve."""
+    def rates(self) -> dict[str, list[Any]]:
+        """Each class's sensitivity and specificity against the rest."""
         rows = self.is_tested.any(axis=0)
         units = self.result._study.units[rows]
-        rates = class_rates(self.result.confusion.to_numpy(), self.codes[rows], units)
-        return rates | {"roc": [self._roc(code) for code in range(len(self.result.classes))]}
+        return class_rates(self.result.confusion.to_numpy(), self.codes[rows], units)
 
-    def _roc(self, code: int) -> dict[str, Any] | None:
+    def roc(self, code: int) -> dict[str, Any] | None:
+        """One class against the rest, with the votes of all runs pooled."""
         positive = np.broadcast_to(self.codes == code, self.is_tested.shape)[self.is_tested]
         if positive.all() or not positive.any():
             return None

@@ -27,7 +27,7 @@ _SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr"}
 
 
 def page(report: Report) -> str:
-    result, summary, predictions = report.result, report.summary, report.predictions
+    result, summary, predictions = report.result, report.full_summary, report.predictions
     drawings: dict[str, Any] = {
         "methods": plots.accuracy_curves,
         "cases": plots.cases,

@@ -57,7 +57,7 @@ def save_report(place: Destination, report: Report, model: Model) -> list[str]:
     """Returns notes on the files that were spared."""
     from fastdr._report.page import page
 
-    summary, predictions = report.summary, report.predictions
+    summary, predictions = report.full_summary, report.predictions
     tables = [
         pd.DataFrame(summary["scores"]),
         report.features,
@@ -71,7 +71,7 @@ def save_report(place: Destination, report: Report, model: Model) -> list[str]:
     }
     texts |= _prediction_tables(predictions) if predictions else {}
     names = [SUMMARY, MODEL_FILE, *texts, CHECKSUMS]
-    files = _encoded({SUMMARY: _as_json(report.as_json() | {"files": names}), **texts})
+    files = _encoded({SUMMARY: _as_json(summary | {"files": names}), **texts})
     about = {key: summary["data"][key] for key in ("label", "left_out")}
     files[MODEL_FILE] = as_bytes(replace(model, about=model.about | about))
     return place.write(files, stale=(*PREDICTION_FILES, VALIDATION_FILE))

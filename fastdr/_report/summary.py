@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -67,7 +68,7 @@ class Report:
             "classes": result.classes.tolist(),
             "confusion": result.confusion.to_numpy().tolist(),
             "recall": result.recall.tolist(),
-            **self.held_out.figures(),
+            **self.held_out.rates(),
             "leading_features": leaders._asdict() | {"table": leading},
             "annotations": against_label(table, result.classes, result.y),
             "data": _data(
@@ -81,9 +82,12 @@ class Report:
         }
         self.summary: Summary = plain(summary | {"methods_paragraph": methods_paragraph(summary)})
 
-    def as_json(self) -> Summary:
-        """The summary, with the one long table that it leaves for when it is asked for."""
-        return self.summary | {"held_out": plain(self.held_out.table.to_dict("records"))}
+    @cached_property
+    def full_summary(self) -> Summary:
+        """With what a terminal does not show, and so need not wait for."""
+        curves = [self.held_out.roc(code) for code in range(len(self.result.classes))]
+        samples = self.held_out.table.to_dict("records")
+        return self.summary | plain({"roc": curves, "held_out": samples})
 
 
 def _data(result: Findings, table: Table, lines: list[str]) -> dict[str, Any]:

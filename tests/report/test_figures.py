@@ -38,7 +38,7 @@ def test_held_out_figures_are_those_of_refitting():
             expected = recall_score(y == code, predicted == code, pos_label=side)
             interval = binomtest(round(expected * n), n).proportion_ci(method="wilson")
             assert list(found.values()) == pytest.approx([expected, *interval])
-        curve = report.summary["roc"][code]
+        curve = report.full_summary["roc"][code]
         false, true, _ = roc_curve(y == code, shares[:, code], drop_intermediate=False)
         assert curve["false_positive_rate"] == pytest.approx(false)
         assert curve["true_positive_rate"] == pytest.approx(true)
