@@ -5,9 +5,9 @@ a few general rules, in four steps. Whatever a step leaves out is recorded for t
 what has two readings is an error that names the option which settles it.
 
 1. Cells. `formats.py` opens any format as a `Grid` (`grid.py`): one block of floats, and the
-   spelling of the cells that are text. For delimited text, `layout.py` finds the separator, the
-   decimal mark and the header from the first lines, and `delimited.py` has Arrow split and convert
-   the rest, which rounds every number correctly. Workbooks, GCT, GEO and ARFF go the same way.
+   spelling of the cells that are text. For delimited text, `layout.py` finds the separator and the
+   decimal mark in the first lines, and `header.py` the header. `delimited.py` has Arrow split and
+   convert the rest, correctly rounded. Workbooks, GCT, GEO and ARFF go the same way.
 2. Margins. `margins.py` removes blank rows, comments, totals and rows of units.
 3. Orientation. `samples.py` finds where the samples are: from the format, the user, the names in a
    sample sheet (`sheets.py`), or a row that holds the label. `turning.py` puts samples that are in

@@ -10,7 +10,8 @@ from fastdr._files.cells import Notation
 from fastdr._files.columns import numbers
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid
-from fastdr._files.layout import Hints, Layout, line_at
+from fastdr._files.hints import Hints
+from fastdr._files.layout import Layout, line_at
 from fastdr._files.names import listing, tidy
 from fastdr._machine.memory import require_memory
 

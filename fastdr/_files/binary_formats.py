@@ -16,7 +16,8 @@ import pandas as pd
 from fastdr._files.cells import Notation
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid, split_frame, text_grid
-from fastdr._files.layout import Hints, sniff
+from fastdr._files.hints import Hints
+from fastdr._files.layout import sniff
 from fastdr._files.names import fold, listing, match, suggestion, tidy
 from fastdr._input.identifiers import names_samples
 from fastdr._machine.memory import Array, require_memory

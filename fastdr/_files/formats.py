@@ -15,7 +15,8 @@ from fastdr._files.arff import read_arff
 from fastdr._files.binary_formats import read_excel, read_h5ad, read_parquet
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid
-from fastdr._files.layout import Hints, sniff, with_literal_quotes
+from fastdr._files.hints import Hints
+from fastdr._files.layout import sniff, with_literal_quotes
 from fastdr._files.margins import trimmed
 from fastdr._files.text_formats import read_gct, read_geo
 

@@ -9,7 +9,7 @@ from fastdr._files import sheets, turning
 from fastdr._files.cells import spelling
 from fastdr._files.formats import FilePath, read_grid
 from fastdr._files.grid import Column, Grid
-from fastdr._files.layout import Hints
+from fastdr._files.hints import Hints
 from fastdr._files.margins import only_samples
 from fastdr._files.names import fold, listing, match, names_features, names_rows, unique
 from fastdr._input.categories import FEW_VALUES

@@ -11,7 +11,7 @@ import numpy as np
 from fastdr._files.columns import identifiers
 from fastdr._files.formats import FilePath, read_grid, read_text
 from fastdr._files.grid import Grid
-from fastdr._files.layout import Hints
+from fastdr._files.hints import Hints
 from fastdr._files.margins import only_samples
 from fastdr._files.names import containing, listing, match, repeated
 from fastdr._files.text_formats import read_cls

@@ -9,8 +9,8 @@ import pandas as pd
 from fastdr._files.columns import Place, annotations, features, identifiers, sample_names
 from fastdr._files.formats import FilePath
 from fastdr._files.grid import Column, Grid, locate
+from fastdr._files.hints import Hints
 from fastdr._files.labels import check_classes, copies, join_groups, labels, typed
-from fastdr._files.layout import Hints
 from fastdr._files.names import listing, match, tallies, unique
 from fastdr._files.result import Table
 from fastdr._files.samples import UNLISTED, Samples, read_samples

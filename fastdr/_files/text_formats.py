@@ -8,7 +8,8 @@ from itertools import islice
 from fastdr._files.cells import Notation
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid, text_grid
-from fastdr._files.layout import Hints, lines_from, sniff
+from fastdr._files.hints import Hints
+from fastdr._files.layout import lines_from, sniff
 from fastdr._files.names import fold, listing, repeated, tidy, unique
 from fastdr._input.categories import MISSING
 

@@ -221,6 +221,7 @@ def _serial_numbers(
     # Among many counts, one may well be the one that the table was sorted by.
     is_crowded = 4 * (is_varied.sum() - 1) > max(len(headings), FEW_VALUES)
     rises = (np.diff(probe, axis=0) > 0).all(axis=0)
+    is_crowded |= 2 * rises.sum() > max(len(headings), 2)  # Or the table may be a time course.
     least_odds = math.log(_ODDS * max(is_varied.sum(), 1))
 
     found = {}

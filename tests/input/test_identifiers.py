@@ -74,6 +74,7 @@ def test_counts_are_no_identifiers_and_do_not_hide_one(shape):
 def test_ranks_sparse_and_masked_tables():
     noise = np.random.default_rng(0).normal(size=(40, 6))
     assert not find_identifiers(noise.argsort(axis=0))
+    assert not find_identifiers(np.arange(36).reshape(12, 3))
     assert not find_identifiers(sparse.csr_array(noise))
     noise[:, 2] = np.arange(40)
     assert list(find_identifiers(np.ma.masked_greater(noise, 37))) == [2]
