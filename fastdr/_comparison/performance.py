@@ -22,7 +22,7 @@ def roc_curve(shares: Array, positive: Array) -> tuple[Array, Array, Array]:
 
 
 def area_under(curve: tuple[Array, Array, Array]) -> float:
-    return float(np.trapezoid(curve[2], curve[1]))
+    return round(float(np.trapezoid(curve[2], curve[1])), 12)
 
 
 def score(

@@ -21,12 +21,14 @@ from fastdr._machine.memory import Array
 # At most this many features are looked at, and this many training cases of each class.
 MOST_FEATURES, _MOST_CASES = 200, 500
 # How far a cohort's level and remoteness may be shifted, as logarithms. On 200 genes, Golub's
-# second leukaemia cohort is shifted by 0.15 and 0.07, and halving shifts the level by 0.69.
+# second leukaemia cohort is shifted by about 0.15 in level, and halving shifts it by 0.69.
 _TOLERANCES = np.log([1.4, 2.5])
 # A single gene may be shifted by this much more. Over many genes such shifts average out.
 _TOLERANCES_OF_ONE_FEATURE = np.array([0.6, 1.5])
 # A shift is sure at this many standard errors. One sample needs more, since real tails are long.
 _SURE_OF_MANY, _SURE_OF_ONE = 3.5, 7
+# Half of a normal distribution lies this near its centre. Being nearer still says nothing.
+_USUAL_DISTANCE = 0.67
 # Fewer values than this say nothing of a sample's or a feature's scale.
 _FEWEST_VALUES = 5
 # The share of the features that may be far off in a whole batch, and in one sample.
@@ -111,6 +113,7 @@ class _Measure:
         shift = max((quartiles - quartiles.clip(self.low, self.high))[looked_at], key=abs)
         error = self.spread * np.sqrt(1 / n + 1 / len(self.known))
         sure = _SURE_OF_MANY + (_SURE_OF_ONE - _SURE_OF_MANY) / n
+        sure *= 1 + _FEWEST_VALUES / len(self.known)  # Few cases may understate the spread.
         return shift if abs(shift) > np.maximum(self.tolerance, sure * error) else 0
 
     def strays(self, both_ways: bool) -> Array:
@@ -130,7 +133,7 @@ def _measures(known: Array, codes: Array, new: Array) -> list[_Measure]:
     ratios = sizes - _quantile(sizes[: len(known)].T, 0.5)
     ranges = np.fmax.reduce(known) - np.fmin.reduce(known)  # Squares of the values could overflow.
     distances = abs(both - _quantile(known.T, 0.5)) / ranges / np.nanstd(known / ranges, axis=0)
-    tables = ratios, np.log(distances + 0.25)  # Whole numbers often lie right on their centre.
+    tables = ratios, np.log(np.maximum(distances, _USUAL_DISTANCE))
     tolerances = _TOLERANCES + _TOLERANCES_OF_ONE_FEATURE / np.sqrt(known.shape[1])
     return [_Measure(table, codes, most) for table, most in zip(tables, tolerances, strict=True)]
 

@@ -23,7 +23,8 @@ _MOST_PREDICTIONS = 50
 _MOST_FEATURES = 20
 _MOST_MISTAKES = 10
 # The browser sets the text, since it has fonts for any script. A fixed salt repeats the bytes.
-_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr"}
+# Large type stays legible when a phone shrinks the figure.
+_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr", "font.size": 13}
 
 
 def page(report: Report) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -30,7 +31,8 @@ def save(result: Findings, folder: str | os.PathLike[str]) -> None:
     """Replace the folder's earlier results, if any, with these."""
     place = destination(Path(folder).expanduser())
     check_for_report(place, predicting=False)
-    save_report(place, Report(result), refit(result)[1])
+    for note in save_report(place, Report(result), refit(result)[1]):
+        warnings.warn(note, stacklevel=3)
 
 
 def destination(folder: Path, inputs: Sequence[Path] = ()) -> Destination:

@@ -70,7 +70,8 @@ def test_a_folder_without_checksums_loses_nothing(result, tmp_path):
     summary = json.dumps({"versions": {"fastdr": "0.1.0"}, "files": names}).encode()
     for name, content in zip(names, [summary, b"edited", b"edited too"], strict=True):
         (tmp_path / name).write_bytes(content)
-    result.save(tmp_path)
+    with pytest.warns(UserWarning, match="Moved .* to .*earlier-results-1|Left"):
+        result.save(tmp_path)
     assert (tmp_path / "predictions.csv").read_bytes() == b"edited too"
     Destination(tmp_path).write({"predictions.csv": b"new", "scores.csv": b"new"})
     found = contents(tmp_path)

@@ -102,7 +102,8 @@ def test_a_second_run_removes_stale_files_and_no_others(saved, result, tmp_path)
     assert set(contents(tmp_path)) ^ set(contents(saved)) == {"notes.txt", *PREDICTION_FILES}
     (tmp_path / "predictions.csv").write_text("mine")
     before = contents(tmp_path)
-    result.save(tmp_path)
+    with pytest.warns(UserWarning, match="Left 'predictions.csv'"):
+        result.save(tmp_path)
     assert contents(tmp_path) == before
 
 
