@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
-X, y = make_classification(60_000, 80, n_informative=20, n_classes=5, random_state=0)
+X, y = make_classification(75_000, 80, n_informative=20, n_classes=5, random_state=0)
 X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
 
 pipeline = Pipeline([("pca", PCA()), ("knn", KNeighborsClassifier())])

@@ -3,11 +3,13 @@
 Until a large call comes, nothing here imports Numba, NumPy or scikit-learn.
 """
 
+import atexit
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from time import perf_counter
 from types import ModuleType
 from typing import Any
@@ -196,12 +198,19 @@ def _submitter(original: Callable[..., Any]) -> Callable[..., Any]:
 def _run_installed(batch: Callable[[], Any], profile_path: str | None) -> Any:
     """Workers are reused, so they must not stay patched after the parent's `uninstall`."""
     was_active, profile.path = _patches.active, profile_path
+    _exit_quickly()
     install()
     try:
         return batch()
     finally:
         if not was_active:
             uninstall()
+
+
+@cache
+def _exit_quickly() -> None:
+    """The script waits for its workers to end, and collecting their libraries' objects is slow."""
+    atexit.register(gc.freeze)
 
 
 for _stage in STAGES:
