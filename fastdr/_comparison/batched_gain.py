@@ -19,6 +19,8 @@ from fastdr._steps.scaling import scaled, z_scaling
 _SHARE_BITS = 36
 # The screen's float32 product may be off by this share for each row.
 _DRIFT_PER_ROW = 1e-6
+# More rates would hardly raise a bar. Its logarithm must leave room in float32.
+_N_RATES, _LARGEST_LOG = 12, 60
 
 
 class GainRankings:
@@ -33,7 +35,7 @@ class GainRankings:
         steps[:, :-1] += columns[:, :-1] < columns[:, 1:]
         self.steps, xlogx = frozen(steps), np.empty(len(X) + 1)
         fill_xlogx(xlogx)
-        self.xlogx = frozen(xlogx)
+        self.xlogx, self.bars = frozen(xlogx), _Bars(xlogx, n_classes)
         self.moves = frozen(np.exp(np.diff(xlogx)[::-1] - np.diff(xlogx)).astype(np.float32))
 
     def leading(self, codes: Array, count: int) -> Array:
@@ -74,7 +76,7 @@ class GainRankings:
     def _gains(self, codes: Array, class_sizes: Array) -> tuple[Array, Array, Array]:
         """The labelling, column and gain of each pair that has a gain."""
         (width, n_rows), lanes = self.steps.shape, np.arange(GAIN_SCREEN_LANES) % len(codes)
-        bars = _least_ratios(class_sizes, self.xlogx)[lanes]
+        bars = np.ascontiguousarray(self.bars.reciprocals(class_sizes[lanes]))
         # Each row's class and the size of that class, with a lane per labelling.
         rows = aligned_empty((n_rows + self.n_classes, 2, GAIN_SCREEN_LANES), np.float32)
         rows[:n_rows, 0] = codes[lanes].T
@@ -87,21 +89,33 @@ class GainRankings:
         return pairs[0, :count], pairs[1, :count], gains[:count]
 
 
-def _least_ratios(class_sizes: Array, xlogx: Array) -> Array:
-    """For each labelling, the likelihood ratio per possible cut below which MDL accepts no cut.
+class _Bars:
+    """For each position of a cut, a likelihood ratio that it must exceed for MDL to accept it.
 
-    With k classes of entropy H, and sides that have k1, H1 and k2, H2, a cut must remove more than
-    log(cuts) + log(3^k - 2) - k H + k1 H1 + k2 H2 nats. One side has at least the mean entropy m
-    that is left, and then at least max(2, exp(m)) classes.
+    A cut divides n rows with k classes and entropy H into sides of n1 and n2 rows, which have k1
+    and k2 classes and entropies H1 and H2. It removes G = n H - n1 H1 - n2 H2 nats, and needs
+
+        G > log(number of possible cuts) + log(3^k - 2) - k H + k1 H1 + k2 H2.
+
+    Add r times the first equation, for any rate r. As H1 is at most log k1, the term
+    (r n1 - k1) H1 has a largest value that no labelling changes, and so has its twin. That leaves
+    a bound on G. Several rates are tried, and the best bound holds.
     """
-    n_rows, k = len(xlogx) - 1, np.maximum(np.count_nonzero(class_sizes, axis=1), 1)
-    entropy = (xlogx[-1] - xlogx[class_sizes].sum(axis=1)) / n_rows
-    fixed = k * (np.log(3) - entropy) + np.log1p(-2 * 3.0**-k)
 
-    def side(mean: Array) -> Array:
-        return np.maximum(mean, 0) * np.maximum(np.exp(mean), 2)
+    def __init__(self, xlogx: Array, n_classes: int) -> None:
+        self.xlogx, n_rows = xlogx, len(xlogx) - 1
+        self.rates = rates = np.geomspace(2, 8 * n_classes, _N_RATES)[:, None] / n_rows
+        sizes, most = np.arange(1, n_rows), np.zeros((_N_RATES, n_rows - 1))
+        for k in range(2, n_classes + 1):
+            np.maximum(most, (rates * sizes - k) * np.log(k), out=most, where=sizes >= k)
+        # The screen multiplies a bar by the column's own number of cuts, which is under n.
+        self.fixed = -(most + most[:, ::-1] + rates * np.log(n_rows - 1)) / (1 + rates)
+        self.fixed -= _DRIFT_PER_ROW * n_rows
 
-    # A cut that removes more than `most` passes the screen in any case.
-    most = np.log(n_rows) + fixed + side(entropy)
-    least = fixed + side(entropy - most / n_rows) - _DRIFT_PER_ROW * n_rows
-    return np.exp(np.minimum(least, 60)).astype(np.float32)
+    def reciprocals(self, class_sizes: Array) -> Array:
+        """Positions x labellings: one over the ratio needed for each possible cut of a column."""
+        k, n_rows = np.maximum(np.count_nonzero(class_sizes, axis=1), 1), len(self.xlogx) - 1
+        entropy = (self.xlogx[-1] - self.xlogx[class_sizes].sum(axis=1)) / n_rows
+        own = k * (np.log(3) - entropy) + np.log1p(-2 * 3.0**-k) + self.rates * n_rows * entropy
+        bounds = (self.fixed[:, :, None] + (own / (1 + self.rates))[:, None]).max(axis=0)
+        return np.exp(-bounds.clip(-_LARGEST_LOG, _LARGEST_LOG)).astype(np.float32)

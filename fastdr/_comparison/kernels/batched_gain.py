@@ -35,8 +35,8 @@ def positive_gains(
     """List each labelling and column that has a gain, with that gain. Returns their number."""
     entries, (n_labellings, n_rows), found = scratch[0], codes.shape, 0
     for column in range(len(steps)):
-        ratios, n_cuts = _best_ratios(steps[column], moves, rows, counts)
-        passed = vec.bits(ratios >= vec.load(bars, 0, LANES) * np.float32(n_cuts))
+        ratios, n_cuts = _best_ratios(steps[column], moves, bars, rows, counts)
+        passed = vec.bits(ratios >= np.float32(n_cuts))
         passed &= (1 << n_labellings) - 1 if n_cuts else 0
         while passed:
             lane, value = vec.lowest_bit(passed), 0
@@ -53,12 +53,14 @@ def positive_gains(
 
 
 @inline
-def _best_ratios(steps: Array, moves: Array, rows: Array, counts: Array) -> tuple[Any, int]:
-    """A bound on each labelling's best likelihood ratio in one column, and the number of cuts."""
+def _best_ratios(
+    steps: Array, moves: Array, bars: Array, rows: Array, counts: Array
+) -> tuple[Any, int]:
+    """A bound on each labelling's best likelihood ratio times `bars`, and the number of cuts."""
     half = vec.zeros(rows, LANES, 1) + 0.5
     for code in range(len(counts)):
         vec.store(counts, code * LANES, half)
-    ratio, best, n_cuts = half + half, half, 0
+    ratio, best, n_cuts = half + half, half - half, 0
     for at in range(len(steps) - 1):
         place = np.int64(steps[at] >> 1) * 2 * LANES
         label, below = vec.load(rows, place, LANES), half
@@ -69,7 +71,8 @@ def _best_ratios(steps: Array, moves: Array, rows: Array, counts: Array) -> tupl
         above = vec.load(rows, place + LANES, LANES) - below
         ratio = ratio * (_h(below) * moves[at] / _h(above))
         if steps[at] & 1:
-            best, n_cuts = vec.maximum(best, ratio), n_cuts + 1
+            best = vec.maximum(best, ratio * vec.load(bars, at * LANES, LANES))
+            n_cuts += 1
     return best, n_cuts
 
 
