@@ -74,13 +74,21 @@ class Fold:
         self.rows = np.concatenate([train, test])
         self.codes = shared.study.codes[train]
         self.levels = {j: _seen(shared.X[train, j]) for j in shared.study.levels}
-        self.table = self._prepared()
+        self._table: Array | None = None
         self._coordinates: Array | None = None
         self._kept: dict[str, Array] = {}
+
+    @property
+    def table(self) -> Array:
+        """The prepared rows."""
+        if self._table is None:
+            self._table = self._prepared()
+        return self._table
 
     def relabelled(self, codes: Array) -> Self:
         """The same fold with other labels for its training rows."""
         fold = copy(self)
+        fold._table = self.table
         fold.codes, fold._kept = codes, {p: X for p, X in self._kept.items() if p in UNSUPERVISED}
         return fold
 
@@ -100,11 +108,12 @@ class Fold:
         return counts.divide_by_size(X, counts.size_weights(X[: self.n_train], self.shared.numeric))
 
     def _imputed(self, X: Array) -> Array:
-        gaps = self.shared.gaps
-        gappy = X[:, gaps]
-        categorical = np.flatnonzero(np.isin(gaps, list(self.levels)))
-        typical = typical_values(gappy[: self.n_train], categorical)
-        X[:, gaps] = np.where(np.isnan(gappy), typical, gappy)
+        step = max(1, SMALL_TABLE_BYTES // (8 * len(X)))
+        for start in range(0, len(self.shared.gaps), step):
+            gaps = self.shared.gaps[start : start + step]
+            gappy, categorical = X[:, gaps], np.flatnonzero(np.isin(gaps, list(self.levels)))
+            typical = typical_values(gappy[: self.n_train], categorical)
+            X[:, gaps] = np.where(np.isnan(gappy), typical, gappy)
         return X
 
     def coordinates(self) -> Array:
@@ -121,6 +130,9 @@ class Fold:
         """Test rows x sizes x k, for as many of the method's sizes as the training rows support."""
         study = self.shared.study
         found = {part: self._largest(part, seed) for part in parts(method)}
+        if not self.shared.small and 2 * sum(X.size for X in found.values()) > self.table.size:
+            # Preparing a tall table again costs little beside searching it, and saves a copy.
+            self._table = self._coordinates = None
         tables = nested_tables(method, found, study.sizes[method], study.rescale)
         lists = [table_neighbors(study, table, self.n_train, widths) for table, widths in tables]
         nothing = np.empty(

@@ -57,17 +57,19 @@ def _best_ratios(
     steps: Array, moves: Array, bars: Array, rows: Array, counts: Array
 ) -> tuple[Any, int]:
     """A bound on each labelling's best likelihood ratio times `bars`, and the number of cuts."""
-    half = vec.zeros(rows, LANES, 1) + 0.5
+    zero = vec.zeros(rows, LANES, 1)
+    half, one = zero + 0.5, zero + 1
     for code in range(len(counts)):
         vec.store(counts, code * LANES, half)
-    ratio, best, n_cuts = half + half, half - half, 0
+    ratio, best, n_cuts = one, zero, 0
     for at in range(len(steps) - 1):
         place = np.int64(steps[at] >> 1) * 2 * LANES
         label, below = vec.load(rows, place, LANES), half
         for code in range(len(counts)):
             count, is_own = vec.load(counts, code * LANES, LANES), label == np.float32(code)
             below = vec.where(is_own, count, below)
-            vec.store(counts, code * LANES, vec.where(is_own, count + 1, count))
+            # Choosing between two counts would become a masked store, which stalls the next load.
+            vec.store(counts, code * LANES, count + vec.where(is_own, one, zero))
         above = vec.load(rows, place + LANES, LANES) - below
         ratio = ratio * (_h(below) * moves[at] / _h(above))
         if steps[at] & 1:
