@@ -130,6 +130,11 @@ def read_table(
         X.attrs["keep"] = np.array(unique(grid.names), object)[sorted(kept)].tolist()
 
     table = _table(found, X)
+    repeating = [place for place, one in naming.items() if one.groups and place not in roles]
+    if found.key is not None and len(grid.distinct(found.key)[1]) <= len(grid):
+        repeating.insert(0, (grid, found.key))
+    joined = join_groups(groups_at, [] if groups is False else repeating, y, table.notes)
+    roles += [] if joined is None else repeating  # What groups the samples cannot confound.
     table.annotations = annotations(grids, roles, naming).set_axis(X.index)
     if y is not None:
         known = y.notna().to_numpy()
@@ -137,10 +142,6 @@ def read_table(
             table.unlabelled, table.X = X[~known], X[known]
             table.annotations = table.annotations[known]
         table.y = typed(y[known], table.X.index)
-    repeating = [place for place, one in naming.items() if one.groups and place not in roles]
-    if found.key is not None and len(grid.distinct(found.key)[1]) <= len(grid):
-        repeating.insert(0, (grid, found.key))
-    joined = join_groups(groups_at, [] if groups is False else repeating, y, table.notes)
     table.groups = None if joined is None else typed(joined, table.X.index)
     return table
 

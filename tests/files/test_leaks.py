@@ -37,6 +37,7 @@ def test_an_added_identifier_changes_no_feature(save, seed, name, side):
     assert list(frame.columns[list(find_identifiers(frame))]) == [name]
     if name in ("patient", "Tier"):
         assert pd.factorize(table.groups)[0].tolist() == ADDED["patient"].tolist()
+        assert name not in table.annotations
         assert f"Groups of {name!r}: 20." in table.describe()
         assert read_table(path, "Label", drop=name).groups.nunique() == 20
     else:
