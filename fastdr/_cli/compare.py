@@ -3,6 +3,7 @@
 import argparse
 import json
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import fastdr
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     settings = _settings(options, table)
     model = predictions = None
     if new and options.n_permutations:  # What the winner needs of NEW is known long before p is.
-        quick = fastdr.compare(table.X, table.y, **settings | {"n_permutations": 0})
+        quick = fastdr.compare(table.X, table.y, **dict(settings, n_permutations=0))
         predictions = predict(model := refit(quick)[1], new)
     result = fastdr.compare(table.X, table.y, **settings)
     if model is None and (new or options.out):
@@ -95,7 +96,9 @@ def _read(options: argparse.Namespace) -> "Table":
 
     if options.dataset is not None:
         return fastdr.datasets.load(options.dataset, options.data)
-    reading = given(options, FILE_OPTIONS) | ({"groups": False} if options.no_groups else {})
+    reading = given(options, FILE_OPTIONS)
+    if options.no_groups:
+        reading["groups"] = False
     table = fastdr.read_table(options.file, **reading)
     if table.y is None:
         likely = list(table.annotations.select_dtypes("category").columns)
@@ -119,15 +122,14 @@ def _read_new(options: argparse.Namespace, table: "Table") -> "Table":
     from fastdr._files.new_samples import read_new
     from fastdr._input.columns import find_levels
 
-    features = options.predict, table.X.columns, find_levels(table.X)
-    reading = given(options, TEXT_OPTIONS) | {
-        "worksheet": options.predict_worksheet,
-        "usual_label": getattr(table.y, "name", None),
-        "left_out": table.left_out,
-    }
-    new = read_new(*features, samples=options.predict_samples, **reading)
+    reading = given(options, TEXT_OPTIONS)
+    reading.update(worksheet=options.predict_worksheet, left_out=table.left_out)
+    reading.update(usual_label=getattr(table.y, "name", None))
+    read = partial(read_new, options.predict, table.X.columns, find_levels(table.X), **reading)
+    new = read(samples=options.predict_samples)
     # A .cls file labels by position, so it says nothing of another file's samples.
-    if new.y is None and options.samples and ".cls" not in options.samples.name.lower():
+    is_sheet = options.samples and ".cls" not in options.samples.name.lower()
+    if new.y is None and is_sheet and not options.predict_samples:
         with suppress(ValueError):  # The training sheet need not list the new samples.
-            return read_new(*features, samples=options.samples, **reading)
+            return read(samples=options.samples)
     return new

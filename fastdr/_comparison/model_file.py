@@ -34,7 +34,8 @@ def as_state(model: Model) -> dict[str, Any]:
 
 
 def from_state(state: dict[str, Any]) -> Model:
-    return Model(**state | {"reductions": [Reduction(**one) for one in state["reductions"]]})
+    state = {**state, "reductions": [Reduction(**one) for one in state["reductions"]]}
+    return Model(**state)
 
 
 def as_bytes(model: Model) -> bytes:
@@ -84,7 +85,9 @@ def write_model(path: Path, model: Model) -> None:
 
 def read_model(path: Path) -> Model:
     """From a file, or from a folder of results."""
-    with open(path := model_path(path), "rb") as stream:
+    if not (path := model_path(path)).exists():
+        raise FileNotFoundError(f"There is no model {path}. `fastdr compare --out` writes one.")
+    with open(path, "rb") as stream:
         if stream.read(2) != b"PK":
             raise _foreign(path)
         stream.seek(0)
@@ -123,7 +126,8 @@ def _model(arrays: dict[str, Array]) -> Model | None:
         for number in range(len(parts(about["winner"]["method"])))
     ]
     state: dict[str, Any] = {field.name: arrays.get(field.name) for field in fields(Model)}
-    return Model(**state | {"about": about, "levels": levels, "reductions": reductions})
+    state.update(about=about, levels=levels, reductions=reductions)
+    return Model(**state)
 
 
 def _checked(model: Model | None) -> Model | None:

@@ -63,5 +63,5 @@ def class_rates(confusion: Array, codes: Array, units: Array) -> dict[str, list[
             for name, share, rows in zip(
                 rates, shares, (codes == code, codes != code), strict=True
             ):
-                rates[name].append(with_interval(share, np.count_nonzero(np.bincount(units[rows]))))
+                rates[name].append(with_interval(share, len(np.unique(units[rows]))))
     return rates

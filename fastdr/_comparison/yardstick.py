@@ -51,7 +51,7 @@ def yardstick(study: Study) -> dict[str, Any]:
         by_fold = iter(shared.map(probabilities, splits))
     scores, stands_for = [], class_weights(study)
     for repeat in study.repeats:
-        parts = [(study.codes[test], next(by_fold)) for _, test in repeat]
+        parts: list[Any] = [(study.codes[test], next(by_fold)) for _, test in repeat]
         if study.scoring != "roc_auc":  # AUC is averaged over the folds; the others pool them.
             parts = [tuple(map(np.concatenate, zip(*parts, strict=True)))]
         scores += [
@@ -120,7 +120,7 @@ def _fitted(X: Array, squares: Array, codes: Array, weights: Array) -> Array:
     memory: deque[tuple[Array, Array, float]] = deque(maxlen=_STEPS_REMEMBERED)
     for _ in range(_MOST_STEPS):
         step = -_inverse_curvature_times(gradient, diagonal, memory)
-        if (promise := -np.vdot(step, gradient)) < _TOLERANCE * loss:
+        if (promise := -float(np.vdot(step, gradient))) < _TOLERANCE * loss:
             break
         while (trial := evaluate(coefficients + step))[0] > loss - 1e-4 * promise:
             step, promise = step / 2, promise / 2

@@ -1,6 +1,6 @@
 """Read new samples, to be labelled by a model of another table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from fastdr._machine.memory import Array
 
 
 def read_new(
-    path: FilePath, names: Sequence[Any], levels: Mapping[int, Array], **options: Any
+    path: FilePath, names: Iterable[Any], levels: Mapping[int, Array], **options: Any
 ) -> Table:
     """Those of the named features that the file has, with their `levels` spelt as in training."""
     names = list(map(str, names))

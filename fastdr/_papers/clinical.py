@@ -45,7 +45,7 @@ def study(X: Any, y: Any, n_repeats: int) -> Row:
     sizes = dict(
         zip(SPACES, (width, most, n_discriminants, strongest, n_discriminants), strict=True)
     )
-    options = PROTOCOL | {"standardize": "unclipped"}
+    options: dict[str, Any] = {**PROTOCOL, "standardize": "unclipped"}
     grids = {space: [size] for space, size in sizes.items()}
     table = compare(X, y, tuple(SPACES), grids, [3], 10, n_repeats, **options).table
     accuracies = table.set_index("method")["score"][list(SPACES)].round(12)

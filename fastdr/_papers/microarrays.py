@@ -36,7 +36,7 @@ MODERATE_SIZE = 10
 
 
 def study(X: Any, y: Any, n_repeats: int) -> Comparison:
-    options = PROTOCOL | {"standardize": False}
+    options: dict[str, Any] = {**PROTOCOL, "standardize": False}
     return compare(X, y, ("raw", *METHODS), None, NEIGHBORS, 10, n_repeats, **options)
 
 

@@ -24,7 +24,7 @@ _MOST_FEATURES = 20
 _MOST_MISTAKES = 10
 # The browser sets the text, since it has fonts for any script. A fixed salt repeats the bytes.
 # Large type stays legible when a phone shrinks the figure.
-_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr", "font.size": 13}
+_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastdr", "font.size": 12}
 
 
 def page(report: Report) -> str:

@@ -159,6 +159,33 @@ def test_predicting_imports_neither_scikit_learn_nor_matplotlib(study):
     assert "New samples:" in run.stdout and not re.search(r" (sklearn|matplotlib)\b", run.stderr)
 
 
+def test_a_file_that_is_no_model_gets_one_line(command, study):
+    model, train, *_ = study
+    for path, words in ((".", "no model model.npz"), (model / "scores.csv", "not a fastdr model")):
+        run = command("predict", path, train[1])
+        assert (run.code, len(run.errors)) == (1, 1) and words in run.errors[0]
+
+
+def test_the_training_sheet_may_label_the_new_samples_too(command, study):
+    _, _, old, new = study
+    for name, table in (("old.csv", old), ("new.csv", new)):
+        table.iloc[:, :-1].T.to_csv(name)
+    train = (
+        "compare",
+        "old.csv",
+        "--samples",
+        "sheet.csv",
+        *SEARCH,
+        "--predict",
+        "new.csv",
+        "--json",
+    )
+    pd.concat([old, new])["state"].to_csv("sheet.csv")
+    assert command(*train).json()["validation"]["n_samples"] == 24
+    old["state"].to_csv("sheet.csv")
+    assert "validation" not in command(*train).json()
+
+
 def test_golubs_second_cohort(command, dataset):
     for name in ("leukemia", "leukemia_test"):
         X, y = dataset(name)
