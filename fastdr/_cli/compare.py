@@ -45,7 +45,8 @@ def run(options: argparse.Namespace) -> int:
     settings = _settings(options, table)
     model = predictions = None
     if new and options.n_permutations:  # What the winner needs of NEW is known long before p is.
-        quick = fastdr.compare(table.X, table.y, **dict(settings, n_permutations=0))
+        unshuffled: dict[str, Any] = {**settings, "n_permutations": 0}
+        quick = fastdr.compare(table.X, table.y, **unshuffled)
         predictions = predict(model := refit(quick)[1], new)
     result = fastdr.compare(table.X, table.y, **settings)
     if model is None and (new or options.out):

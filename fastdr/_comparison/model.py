@@ -253,7 +253,7 @@ class Model:
         return distances, self.order[neighbors]
 
     def _corrected(self, values: Array) -> Array:
-        if self.depth is None:
+        if self.depth is None or self.depth_weights is None:
             return values
         return corrected(values, float(self.depth), self.depth_weights)
 

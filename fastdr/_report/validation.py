@@ -112,5 +112,6 @@ def _log_chance_of_equality(known: Array) -> float:
     rows, total = spaced(known, _CASES_LOOKED_AT), 0.0
     for column in rows.T:
         counts = np.unique(column, return_counts=True)[1]
-        total += np.log(np.maximum(_ROUNDED, counts @ (counts - 1) / len(rows) / (len(rows) - 1)))
+        chance = float(np.vdot(counts, counts - 1)) / len(rows) / (len(rows) - 1)
+        total += np.log(max(_ROUNDED, chance))
     return total
