@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
+from fastdr._machine.cpu import REGISTERS, TILE_REGISTERS, VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._neighbors.kernels.shortlists import Shortlists, offer
 
-# A register tile is this many receivers by a panel of donors.
-RECEIVERS, DONORS = 4, TILE_REGISTERS * VECTOR_BYTES // 8
+# A register tile is this many receivers by a panel of donors. With 16 registers, four would spill.
+RECEIVERS, DONORS = 4 if REGISTERS > 16 else 3, TILE_REGISTERS * VECTOR_BYTES // 8
 
 
 @kernel
