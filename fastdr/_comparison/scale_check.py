@@ -151,8 +151,10 @@ def _check_features(known: Array, codes: Array, new: Array, names: list[str]) ->
     low = np.fmin.reduce([_quantile(one, 0.02) for one in classes])
     high = np.fmax.reduce([_quantile(one, 0.98) for one in classes])
     reach = np.where(high > low, high - low, np.nan)
-    # A positive feature cannot fall by a whole range, but it can shrink.
-    is_far = (new > high + reach) | (new < low - reach) | ((new > 0) & (new < low / 3))
+    # A positive feature cannot fall by a whole range, but it can shrink or turn negative.
+    is_far = (
+        (new > high + reach) | (new < low - reach) | ((new != 0) & (new < low / 3) & (low >= 0))
+    )
     counts = np.count_nonzero(~np.isnan(new), axis=0)
     is_off = (is_far.sum(axis=0) >= 0.9 * counts) & (counts >= _FEWEST_VALUES)
     if is_off.mean() >= _ODD_IN_A_BATCH:

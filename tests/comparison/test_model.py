@@ -122,6 +122,12 @@ def test_another_scale_is_refused(genes, change, method, size):
         fitted(X, y, method, size, log=size == 20).predict(OTHER_SCALES[change](new))
 
 
+def test_ratios_near_one_are_refused_once_logged():
+    X, y = np.random.default_rng(0).lognormal(0, 1.5, (60, 100)), np.arange(40) % 2
+    with pytest.raises(ValueError, match="another scale"):
+        fitted(X[:40], y, "pls").predict(np.log2(X[40:]))
+
+
 def test_one_feature_in_another_unit_is_named(dataset):
     X, y = dataset("cancer")
     X = pd.DataFrame(X).add_prefix("f")
