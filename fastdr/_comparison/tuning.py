@@ -17,6 +17,13 @@ BATCH_PERMUTATIONS, BATCH_LABEL_BYTES = 1024, 1 << 25
 # Permutations go through a fold in chunks of at most this many, and of about this many bytes of
 # temporary arrays. Smaller chunks spend their time in the Python loop over PLS components.
 CHUNK_PERMUTATIONS, CHUNK_PERMUTATION_BYTES = 256, 1 << 24
-# Labellings that are screened for gain together: two registers of float32, so that one's counts
-# are stored while the other's are loaded.
-GAIN_SCREEN_LANES = VECTOR_BYTES // 2
+# Labellings that are screened for gain together: four registers of float32, which hide the wait
+# for a count that has just been stored.
+GAIN_SCREEN_LANES = VECTOR_BYTES
+
+# Bytes of differences that an explanation takes at a time, so that its several temporaries stay in
+# the cache. A rough guess.
+EXPLANATION_BLOCK_BYTES = 1 << 18
+# The yardstick is fitted to at most this many rows of a fold, and about this many multiplications'
+# worth. Chosen so that it took under 0.4 s in all on 200,000 x 50 and on 400 x 20,000 (Zen 5).
+YARDSTICK_MOST_ROWS, YARDSTICK_MOST_PRODUCTS = 10_000, 2e10

@@ -34,10 +34,11 @@ def positive_gains(
 ) -> int:
     """List each labelling and column that has a gain, with that gain. Returns their number."""
     entries, (n_labellings, n_rows), found = scratch[0], codes.shape, 0
+    used = (2 << (n_labellings - 1)) - 1
     for column in range(len(steps)):
         ratios, n_cuts = _best_ratios(steps[column], moves, bars, rows, counts)
         passed = vec.bits(ratios >= np.float32(n_cuts))
-        passed &= (1 << n_labellings) - 1 if n_cuts else 0
+        passed &= used if n_cuts else 0
         while passed:
             lane, value = vec.lowest_bit(passed), 0
             passed &= passed - 1
