@@ -89,6 +89,17 @@ def first_run():
     )
 
 
+def predict():
+    cancer, folder = fastdr.datasets.load("cancer"), TemporaryDirectory()
+    fastdr.ReducedKNNCV(["pca"], [5], [5]).fit(cancer.X[::2], cancer.y[::2]).save(folder.name)
+    cancer.X[1::2].to_csv(Path(folder.name, "new.csv"), index=False)
+
+    def ours():
+        return python("-m", "fastdr", "predict", folder.name, Path(folder.name, "new.csv"))
+
+    return against_the_script(ours, lambda run, _: "new.csv: 284." in run.stdout)
+
+
 def command(problem):
     X, y = problem.X, problem.y
     if X.size * len(X) > MOST_PRODUCTS or np.bincount(y).min() < N_FOLDS or not np.ptp(X, 0).any():
@@ -128,6 +139,7 @@ def command(problem):
 ROWS = [
     Row("start-up", "a script that fits PCA and kNN on cancer", same_script, 1 / 1.7),
     Row("start-up", "a script that uses only fastdr.knn", knn_alone, 1),
+    Row("start-up", "fastdr predict, with a saved model of cancer", predict, 1),
     Row("start-up", "the very first fastdr compare", first_run, 1 / 15, slow=True),
 ]
 INTERFACES = {"command": command}
