@@ -11,7 +11,8 @@ from fastdr._neighbors.distances import DOUBLE, fill_distances
 from fastdr._neighbors.kernels.cell_codes import Cells
 from fastdr._neighbors.kernels.cell_pairs import N_TERMS, Limits
 from fastdr._neighbors.kernels.cell_radii import bound_radii
-from fastdr._neighbors.kernels.cell_screen import KEPT, MEASURED, SCREENED, Measured, screen_pairs
+from fastdr._neighbors.kernels.cell_screen import screen_pairs
+from fastdr._neighbors.kernels.cell_survivors import KEPT, MEASURED, SCREENED, Measured
 from fastdr._neighbors.kernels.distances import COSINE, EUCLIDEAN, SMALLEST_SUM
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists
 from fastdr._neighbors.partition import Partition
@@ -55,7 +56,7 @@ class CellSearch:
         groups = [slice(start, start + step) for start in range(0, len(self.near), step)]
         self._allowed_waste, share = rival_seconds / 20, rival_seconds / (2 * len(groups))
         map_tasks(self._bound_radii, groups)
-        if is_cosine:  # As in `euclidean`: a cosine distance of 0 may have underflowed.
+        if is_cosine:  # A cosine distance of 0 may have underflowed.
             radii += 2 * np.sqrt(SMALLEST_SUM)
         for is_near in (True, False):  # Near cells come first, and bring the radii down.
             map_tasks(partial(self._screen, is_near, share), groups)
@@ -110,7 +111,7 @@ class CellSearch:
         self._allowed_waste += allowed_waste
         # Every pair of rows in two cells may survive, beside those that were waiting.
         most_pairs = self.points.most_slots * self.queries.most_slots
-        work = np.empty((2, most_pairs + (SURVIVOR_BATCH + 1) * SCREEN_PANEL), np.int64)
+        work = np.empty((4, most_pairs + (SURVIVOR_BATCH + 1) * SCREEN_PANEL), np.int64)
         # Short calls let Ctrl-C land.
         budget = int(BLOCK_SECONDS / costs.survivor_seconds / 4)
         step = 1 + int(4 * BLOCK_SECONDS / (most_pairs * costs.pair_seconds(costs.level)))

@@ -15,9 +15,12 @@ from fastdr._neighbors.tuning import (
     CELL_NEIGHBOR_SECONDS,
     CELL_PADDING,
     CELL_SETUP_SECONDS,
-    STRUCTURE_CONTRAST,
-    STRUCTURE_SAMPLES,
-    STRUCTURED_SHARE,
+    CONTRAST_POWER,
+    CONTRAST_SAMPLES,
+    FLAT_CONTRAST,
+    HEAVY_TAIL_COST,
+    HEAVY_TAIL_RATIO,
+    LEAST_SCREENED_SHARE,
 )
 
 
@@ -35,9 +38,9 @@ class CellRoute:
     def is_quickest(self, Q: Array, k: int, rival: float) -> bool:
         if self.metric.code == MANHATTAN or self.X.shape[1] > WIDEST_FOR_CELLS:
             return False
-        if self._seconds(Q, k, 1) < rival:
-            return True
-        return self._seconds(Q, k, STRUCTURED_SHARE) < rival and self._has_structure(Q)
+        if self._seconds(Q, k, LEAST_SCREENED_SHARE) > rival:
+            return False
+        return self._seconds(Q, k, self._expected_share(Q)) < rival
 
     def search(self, Q: Array, lists: Shortlists, rival: float, others: bool = False) -> bool:
         """Returns False, with the lists spoilt, if another route proves quicker after all.
@@ -72,20 +75,25 @@ class CellRoute:
         """About how long a search takes that screens this share of the pairs."""
         (n_points, width), symmetric = self.X.shape, Q is self.X
         costs = Precision(width)
-        screened = min(n_points, CELL_LEAST_SCREENED + share * n_points) / (1 + symmetric)
+        screened = max(min(n_points, CELL_LEAST_SCREENED), share * n_points) / (1 + symmetric)
         each = screened * costs.pair_seconds(costs.level) * CELL_PADDING
         each += (k + 2) * row_seconds(CELL_NEIGHBOR_SECONDS, width)
         clustered = n_points * (self._points is None) + len(Q) * (not symmetric)
         return clustered * row_seconds(CELL_SETUP_SECONDS, width) + len(Q) * each
 
-    def _has_structure(self, Q: Array) -> bool:
-        """Whether queries lie much nearer to some points than to most, so that bounds can help."""
-        n_queries, n_points = STRUCTURE_SAMPLES
+    def _expected_share(self, Q: Array) -> float:
+        """The bounds help where queries lie much nearer to some points than to most."""
+        n_queries, n_points = CONTRAST_SAMPLES
         rng = np.random.default_rng(0)
         queries = self.metric.prepare_queries(Q[rng.integers(len(Q), size=n_queries)], self.X)
         points = self.metric.prepare(self.X[rng.integers(len(self.X), size=n_points)], 0, n_points)
         distances = np.empty((n_queries, n_points))
         fill_distances(points, queries, EUCLIDEAN, distances, 0, DOUBLE)
         distances.sort(axis=1)
-        is_near = distances[:, 0] < STRUCTURE_CONTRAST * distances[:, n_points // 2]
-        return 2 * is_near.sum() > n_queries
+        least, usual, far = distances[:, [0, n_points // 2, -4]].T
+        with np.errstate(all="ignore"):  # Distances may be 0, infinite or NaN.
+            contrast, tail = np.median(
+                np.nan_to_num([least / usual, far / usual], posinf=0), axis=1
+            )
+        share = np.clip((contrast / FLAT_CONTRAST) ** CONTRAST_POWER, LEAST_SCREENED_SHARE, 1)
+        return share * (HEAVY_TAIL_COST if tail > HEAVY_TAIL_RATIO else 1)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastdr._machine.memory import Array
+from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import accumulate, spread, thread_count
 from fastdr._neighbors.kernels.shortlists import POOLED, SORTED, UNLIMITED, Shortlists, merge, prune
-from fastdr._neighbors.tuning import LIST_SLOTS, LONGEST_SORTED_LIST
+from fastdr._neighbors.tuning import FEWEST_CELL_QUERIES, LIST_SLOTS, LONGEST_SORTED_LIST
 
 _NO_ROW = np.iinfo(np.int64).max
 _NO_COUNTS = np.empty(0, np.int64)
@@ -15,7 +15,9 @@ _NO_COUNTS = np.empty(0, np.int64)
 
 def _filled(n_queries: int, room: int, n_points: int) -> tuple[Array, Array]:
     """Empty slots hold a row number past the last, which loses every tie."""
-    distances, indices = np.empty((n_queries, room)), np.empty((n_queries, room), np.int64)
+    # Aligning costs a microsecond, which only many lists repay.
+    empty = aligned_empty if n_queries >= FEWEST_CELL_QUERIES else np.empty
+    distances, indices = empty((n_queries, room), float), empty((n_queries, room), np.int64)
 
     def fill(start: int, stop: int) -> None:
         distances[start:stop], indices[start:stop] = np.inf, n_points

@@ -98,16 +98,22 @@ CLUSTER_BLOCK_BYTES = 1 << 19
 BOUNDING_CELLS, NEAR_CELLS = 8, 32
 # A thread takes this many query cells, whose codes stay in L2 while the other cells pass.
 CELL_GROUP = 16
+# Survivors are measured this many at a time, after asking for this many cache lines of each row
+# and of each list.
+MEASURING_BATCH, PREFETCHED_ROW_LINES, PREFETCHED_LIST_LINES = 128, 4, 2
 # Fitted to those timings: clustering and rounding a row, and finding one neighbour of a query.
-CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (3e-7, 7e-9), (6e-8, 8e-10)
+CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (4e-7, 8e-9), (7e-8, 8e-10)
 # Spare slots and the bounds themselves make screening this much slower than its estimate.
-CELL_PADDING = 1.3
+CELL_PADDING = 1.5
 # Every query is screened against about this many points, however good the bounds are.
 CELL_LEAST_SCREENED = 6000
-# Rows have structure if, in samples of these sizes, the nearest point is closer than this share of
-# the median distance. Images and single cells give .3 to .5, and 20 Gaussian features give .55.
-STRUCTURE_SAMPLES, STRUCTURE_CONTRAST = (24, 1024), 0.53
-# The share of pairs that is expected to be screened if they do.
-STRUCTURED_SHARE = 0.1
+# The share of pairs that will be screened is guessed from this many queries and points.
+CONTRAST_SAMPLES = 24, 1024
+# It is (contrast / the first number) ** the second, where a query's contrast is its least distance
+# over its median one: .3 for images, .45 for single cells, .6 for 20 Gaussian features.
+FLAT_CONTRAST, CONTRAST_POWER, LEAST_SCREENED_SHARE = 0.6, 6, 0.05
+# Rows have heavy tails if a few are this many times as far as most. A cell's codes are then coarse,
+# and screening takes this many times as long.
+HEAVY_TAIL_RATIO, HEAVY_TAIL_COST = 4, 2.5
 # A smaller batch of radius queries takes an ordinary route.
 FEWEST_CELL_QUERIES = 1024

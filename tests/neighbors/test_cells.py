@@ -131,9 +131,9 @@ def test_rows_that_sit_on_both_bounds(by_route, through_cells, monkeypatch, widt
     "kind",
     ["clustered", "uniform", "duplicates", "pairs of copies", "heavy tails", "one huge cluster"],
 )
-def test_the_graph_as_users_get_it(kind):
+def test_the_graph_at_the_usual_sizes_and_precisions(monkeypatch, kind):
     X = KINDS[kind](np.random.default_rng(0), (20_000, 12)).astype(np.float32)
-    assert search.Index(X, "euclidean")._cell_route(X, 15)
+    monkeypatch.setattr(cells.CellRoute, "is_quickest", lambda *_: True)
     distances, indices = fastdr.NearestNeighbors(n_neighbors=15).fit(X).kneighbors(X)
     plain.assert_nearest(distances[::500], indices[::500], X[::500], X)
     others = fastdr.knn(X, n_neighbors=14)[1]
@@ -178,9 +178,16 @@ def test_cells_are_given_up_when_they_rule_out_nothing(by_route, monkeypatch):
     assert outcomes == [False]
 
 
-def test_few_queries_without_structure_skip_the_clustering():
-    X = np.random.default_rng(0).normal(size=(110_000, 50))
-    assert not search.Index(X[:100_000], "euclidean")._cell_route(X[100_000:], 15)
+def test_cells_are_chosen_for_structure_or_symmetry():
+    rng, shape = np.random.default_rng(0), (120_000, 30)
+    for rows, for_queries, for_graph in [
+        (clustered(rng, shape), True, True),
+        (rng.normal(size=shape), False, True),
+        (rng.standard_t(2, shape), False, False),
+    ]:
+        index = search.Index(rows[:100_000], "euclidean")
+        assert bool(index._cell_route(rows[100_000:], 15)) == for_queries
+        assert bool(index._cell_route(index._checked(index.X.copy()), 15)) == for_graph
 
 
 def test_memory_beyond_the_result_stays_within_a_copy_or_two():

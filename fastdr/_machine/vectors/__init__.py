@@ -14,6 +14,7 @@ of two. Counts must be constants: literals, module-level integers or the result 
 from fastdr._machine.vectors.across import (
     as_rows,
     largest,
+    register_maxima,
     row_sums,
     slide,
     smallest,
@@ -83,6 +84,7 @@ __all__ = [
     "patterns",
     "per_word",
     "prefetch",
+    "register_maxima",
     "reinterpret",
     "rint",
     "row_sums",

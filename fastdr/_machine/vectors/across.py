@@ -1,11 +1,13 @@
 """Operations across the lanes and rows of vectors. Lane counts are powers of two."""
 
 import operator
+from functools import partial, reduce
 from typing import Any
 
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
+from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.vectors.arithmetic import combine
 from fastdr._machine.vectors.value import I32, Emitter, Vector, constant, operation
 
@@ -76,6 +78,20 @@ def largest(_: Any, x: Any) -> Any:
 @operation
 def smallest(_: Any, x: Any) -> Any:
     return _fold("min", x)
+
+
+@operation
+def register_maxima(_: Any, tile: Any) -> Any:
+    """Each row folded into one register, whose lanes hold the largest of the row's registers."""
+    kind = Vector(tile.dtype, VECTOR_BYTES * 8 // tile.dtype.bitwidth, tile.rows)
+
+    def emit(e: Emitter, value: Any) -> Any:
+        larger = partial(combine, e, "max", tile.dtype)
+        return [
+            reduce(larger, e.split(row, tile.lanes // kind.lanes)) for row in e.rows(value, tile)
+        ]
+
+    return kind, emit
 
 
 @operation

@@ -1,17 +1,15 @@
-"""Screening pairs of cells, and measuring the pairs of rows that survive."""
-
-from typing import NamedTuple
+"""Screening pairs of cells: noting the pairs of rows that no bound rules out."""
 
 import numpy as np
 
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
-from fastdr._machine.memory import CACHE_LINE, Array
-from fastdr._machine.spin_locks import acquire, release
+from fastdr._machine.memory import Array
 from fastdr._neighbors.kernels.cell_codes import CODE_SUM, COUNT, START, Cells
 from fastdr._neighbors.kernels.cell_pairs import (
     PLAIN,
+    PROJECTION,
     REACHING,
     WITH_RADIUS,
     Limits,
@@ -21,29 +19,17 @@ from fastdr._neighbors.kernels.cell_pairs import (
     set_plain_terms,
     set_radius_terms,
 )
-from fastdr._neighbors.kernels.distances import COSINE, SMALLEST_SUM, measure
-from fastdr._neighbors.kernels.screen import add_products, expand_survivors
-from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer, wanted
-from fastdr._neighbors.tuning import MEASURED_PAIRS, SCREEN_PANEL, SURVIVOR_BATCH
-
-# A survivor is one integer: its point's slot, its query's above that, and whether both gain.
-_SLOT_BITS = 31
-_SLOT_MASK, _MUTUAL = (1 << _SLOT_BITS) - 1, 1 << 2 * _SLOT_BITS
-# The entries of a `tally`.
-SCREENED, MEASURED, KEPT = range(3)
-
-
-class Measured(NamedTuple):
-    """The rows behind the slots, and the lists of the queries by row number."""
-
-    X: Array
-    point_rows: Array
-    Q: Array
-    query_rows: Array
-    metric: int
-    lists: Shortlists
-    # Whether query i must not find point i.
-    others: bool
+from fastdr._neighbors.kernels.cell_survivors import (
+    MEASURED,
+    MUTUAL,
+    SCREENED,
+    SLOT_BITS,
+    Measured,
+    measure_survivors,
+)
+from fastdr._neighbors.kernels.screen import add_products
+from fastdr._neighbors.kernels.shortlists import first_bits
+from fastdr._neighbors.tuning import SCREEN_PANEL, SURVIVOR_BATCH
 
 
 @kernel
@@ -74,10 +60,10 @@ def screen_pairs(
         )
         done += 1
         if waiting >= SURVIVOR_BATCH:
-            _measure_survivors(job, limits, work, waiting, tally)
+            measure_survivors(job, limits, work, waiting, tally)
             waiting = 0
     if waiting:
-        _measure_survivors(job, limits, work, waiting, tally)
+        measure_survivors(job, limits, work, waiting, tally)
     return done
 
 
@@ -146,100 +132,40 @@ def _screen_rows(
     """Note the survivors among a cell's listed rows and all rows of the other."""
     first, padded, stride = queries.spans[cell, START], queries.words.shape[1], ours.shape[1]
     point, count = points.spans[other, START], points.spans[other, COUNT]
-    listed, starts = ours[REACHING], ours[0]  # The projections have served, so their row is free.
+    listed, own = ours[REACHING], ours[PROJECTION]  # The projections have served their turn.
     for spare in range(n_listed, n_listed + TILE_ROWS):
         listed[spare] = listed[max(0, n_listed - 1)]
     for tile in range(0, n_listed, TILE_ROWS):
         for row in range(TILE_ROWS):
             at = np.uint64(listed[np.uint64(tile + row)])
-            offset = -queries.shift * np.int64(queries.corrections[CODE_SUM, np.uint64(first) + at])
-            starts[row] = ours[WITH_RADIUS, at] + offset
-            starts[TILE_ROWS + row] = ours[PLAIN, at] + offset
+            shifted = queries.shift * np.int64(queries.corrections[CODE_SUM, np.uint64(first) + at])
+            own[row] = shifted - ours[PLAIN if mutual else WITH_RADIUS, at]
+            own[TILE_ROWS + row] = ours[WITH_RADIUS, at] - ours[PLAIN, at]
         slots = vec.cast(vec.load(listed, tile, TILE_ROWS), np.int64) + first
         rows = vec.offsets(slots * padded, 0)
         for panel in range(0, count, SCREEN_PANEL):
-            sums = vec.broadcast(starts, vec.strided(0, 1, TILE_ROWS), SCREEN_PANEL)
-            sums += vec.load(theirs, PLAIN * stride + panel, SCREEN_PANEL)
-            if mutual:
-                plain = vec.broadcast(starts, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL)
-                back = plain + vec.load(theirs, WITH_RADIUS * stride + panel, SCREEN_PANEL)
-                sums = vec.maximum(sums, back)
+            plain = vec.load(theirs, PLAIN * stride + panel, SCREEN_PANEL)
+            sums = vec.zeros(plain, SCREEN_PANEL, TILE_ROWS)
+            if mutual:  # Either radius will do, so take the larger.
+                radii = vec.broadcast(own, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL)
+                back = vec.load(theirs, WITH_RADIUS * stride + panel, SCREEN_PANEL)
+                sums = vec.maximum(radii, back - plain) + plain
+            else:
+                sums += plain
             sums = add_products(sums, points.panels, point + panel, queries.words, rows, None)
-            if vec.largest(sums) < 0:
+            floors = vec.strided(0, 1, TILE_ROWS)
+            best = vec.register_maxima(sums)
+            any_passed = 0
+            for mask in vec.bits(best >= vec.broadcast(own, floors, vec.lanes(own, 1))):
+                any_passed |= mask
+            if not any_passed:
                 continue
-            passed, real = vec.bits(sums >= 0), first_bits(min(SCREEN_PANEL, count - panel))
+            passed = vec.bits(sums >= vec.broadcast(own, floors, SCREEN_PANEL))
+            real = first_bits(min(SCREEN_PANEL, count - panel))
             for row in range(TILE_ROWS):
                 near = passed[row] & (real if tile + row < n_listed else 0)
                 slot = first + listed[np.uint64(tile + row)]
                 work[0, np.uint64(waiting)] = near
-                work[1, np.uint64(waiting)] = mutual * _MUTUAL | slot << _SLOT_BITS | point + panel
+                work[1, np.uint64(waiting)] = mutual * MUTUAL | slot << SLOT_BITS | point + panel
                 waiting += near != 0
     return waiting
-
-
-@kernel
-def _measure_survivors(
-    job: Measured, limits: Limits, work: Array, waiting: int, tally: Array
-) -> None:
-    X, Q, masks, places = job.X, job.Q, work[0], work[1]
-    total, width = expand_survivors(masks, places, waiting), X.shape[1]
-    for place in places[:total]:  # The rows lie anywhere, so ask for all before using any.
-        _prefetch_row(X, job.point_rows[np.uint64(place & _SLOT_MASK)])
-        _prefetch_row(Q, job.query_rows[np.uint64(place >> _SLOT_BITS & _SLOT_MASK)])
-    for pair in range(0, total, MEASURED_PAIRS):
-        both = vec.load(places, pair, MEASURED_PAIRS)
-        points = vec.gather(job.point_rows, both & _SLOT_MASK) * width
-        queries = vec.gather(job.query_rows, both >> _SLOT_BITS & _SLOT_MASK) * width
-        distances = measure(X, vec.offsets(points, 0), Q, vec.offsets(queries, 0), job.metric)
-        vec.store(masks, pair, vec.reinterpret(distances, masks))
-    found = masks.view(np.float64)
-    for pair in range(np.uint64(total)):
-        length, place = euclidean(found[pair], job.metric), places[pair]
-        for slot in (
-            place >> _SLOT_BITS & _SLOT_MASK,
-            place >> (place < _MUTUAL) * _SLOT_BITS & _SLOT_MASK,
-        ):
-            row = job.query_rows[np.uint64(slot)] * (length <= limits.radii[np.uint64(slot)])
-            _prefetch_row(job.lists.distances, row)
-            _prefetch_row(job.lists.indices, row)
-    for pair in range(np.uint64(total)):
-        place, distance = places[pair], found[pair]
-        slot, other_slot = (
-            np.uint64(place >> _SLOT_BITS & _SLOT_MASK),
-            np.uint64(place & _SLOT_MASK),
-        )
-        row, other_row = job.query_rows[slot], job.point_rows[other_slot]
-        length = euclidean(distance, job.metric)
-        if length <= limits.radii[slot] and not (job.others and row == other_row):
-            tally[KEPT] += _keep(job, limits, slot, row, distance, other_row)
-        if place & _MUTUAL and length <= limits.radii[other_slot]:
-            tally[KEPT] += _keep(job, limits, other_slot, other_row, distance, row)
-    tally[MEASURED] += total
-
-
-@inline
-def _prefetch_row(X: Array, row: int) -> None:
-    """Its first four cache lines. The CPU follows a longer row by itself."""
-    first, line = row * X.shape[1], CACHE_LINE // X.itemsize
-    vec.prefetch(X, vec.clamped(vec.strided(first, line, 4), first + X.shape[1] - 1))
-
-
-@inline
-def euclidean(distance: float, metric: int) -> float:
-    """At least the straight distance between two rows that were measured to be this far apart."""
-    return np.sqrt(2 * distance + SMALLEST_SUM) if metric == COSINE else distance
-
-
-@inline
-def _keep(job: Measured, limits: Limits, slot: int, row: int, distance: float, point: int) -> bool:
-    """Offer a point to a query, whose list another thread may be changing."""
-    lists, last = job.lists, (np.uint64(row), np.uint64(job.lists.k - 1))
-    acquire(limits.locks, slot)
-    is_wanted = wanted(lists, row, distance, point)
-    if is_wanted:
-        offer(lists, row, distance, point)
-        limits.radii[slot] = min(limits.radii[slot], euclidean(lists.distances[last], job.metric))
-        if not lists.distances[last]:
-            limits.last_rows[slot] = lists.indices[last]
-    release(limits.locks, slot)
-    return is_wanted
