@@ -11,12 +11,10 @@ import numpy as np
 import pandas as pd
 
 from fastdr._comparison.model import Model, Votes
+from fastdr._comparison.tuning import EXPLANATION_BLOCK_BYTES
 from fastdr._linalg.blocks import row_blocks
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
-
-# The several temporaries of a block of differences then stay in the cache.
-_BLOCK_BYTES = 1 << 18
 
 
 def explanation(model: Model, votes: Votes, sample_names: Array, count: int) -> pd.DataFrame:
@@ -27,7 +25,7 @@ def explanation(model: Model, votes: Votes, sample_names: Array, count: int) -> 
     features, contributions = [], []
     with blas_threads(1):
         scatter = sum(_terms(model, block - centre).sum(axis=0) for _, block in row_blocks(cases))
-        for start, block in row_blocks(votes.prepared, _BLOCK_BYTES // k):
+        for start, block in row_blocks(votes.prepared, EXPLANATION_BLOCK_BYTES // k):
             average = _terms(model, block - centre) + scatter / len(cases)
             near = cases[neighbors[start : start + len(block)].ravel()]
             parts = average.repeat(k, axis=0) - _terms(model, block.repeat(k, axis=0) - near)

@@ -16,13 +16,11 @@ from fastdr._comparison.features import Fold, Shared
 from fastdr._comparison.performance import score
 from fastdr._comparison.scoring import class_weights
 from fastdr._comparison.study import Study
+from fastdr._comparison.tuning import YARDSTICK_MOST_PRODUCTS, YARDSTICK_MOST_ROWS
 from fastdr._linalg.products import Centred
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 
-# A large table is fitted to a random part of each fold's training rows: at most this many, and
-# about this many multiplications' worth, which take a few tenths of a second.
-_MOST_ROWS, _MOST_PRODUCTS = 10_000, 2e10
 _MOST_STEPS, _STEPS_REMEMBERED = 100, 5
 # Fitting ends when the next step promises less than this share of the loss.
 _TOLERANCE = 1e-5
@@ -62,12 +60,13 @@ def yardstick(study: Study) -> dict[str, Any]:
 
 
 def _most_rows(study: Study) -> int:
-    rows, width = np.arange(_MOST_ROWS, 0, -100), study.width
+    """A large table is fitted to a random part of each fold's training rows."""
+    rows, width = np.arange(YARDSTICK_MOST_ROWS, 0, -100), study.width
     rank = np.minimum(rows, width)
     products = rank * (
         1.0 * rows * width + 4 * _MOST_STEPS * len(study.classes) * rows + 10 * rank**2
     )
-    return int(rows[products <= _MOST_PRODUCTS].max(initial=100))
+    return int(rows[products <= YARDSTICK_MOST_PRODUCTS].max(initial=100))
 
 
 def _stratified_part(rows: Array, codes: Array, size: int, seed: int) -> Array:

@@ -69,7 +69,7 @@ def test_the_yardstick_is_scored_on_the_same_folds(scoring):
 def test_a_large_table_limits_the_yardsticks_rows_and_says_so(monkeypatch):
     result = fastdr.compare(*made(600, 6, 3), ["raw"], cv=2)
     whole = Report(result).summary["yardstick"]
-    monkeypatch.setattr(yardstick, "_MOST_ROWS", 200)
+    monkeypatch.setattr(yardstick, "YARDSTICK_MOST_ROWS", 200)
     limited = Report(result).summary
     assert whole["n_training_rows"] is None and "200 training" in limited["methods_paragraph"]
     assert limited["yardstick"]["score"] == pytest.approx(whole["score"], abs=0.03)
