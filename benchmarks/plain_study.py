@@ -94,6 +94,19 @@ def folds(y, n_folds=10, seed=0):
     return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(n_folds)]
 
 
+def in_training_order(X, y, splits):
+    """The splits with their training rows in the order in which fastdr settles equal distances.
+
+    They are sorted by their values, and then by the fractions of the golden ratio's multiples.
+    """
+    place = np.lexsort((y, *X.T[::-1])).argsort()
+    scatter = np.arange(1, len(y)) * (5**0.5 - 1) / 2 % 1
+    return [
+        (train[place[train].argsort()][scatter[: len(train)].argsort()], test)
+        for train, test in splits
+    ]
+
+
 def pca(X, y, train, size):
     X = X - X[train].mean(axis=0)
     gram = X @ X[train].T

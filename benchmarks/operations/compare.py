@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score, permutation_test_score
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.random_projection import SparseRandomProjection
 
 import fastdr
@@ -46,6 +46,7 @@ def first_paper(X, y, splits):
         n_components=plain_study.SIZES,
         n_neighbors=plain_study.NEIGHBORS,
         cv=splits,
+        groups=False,  # The peers keep to the given folds, even where two samples are replicates.
         standardize=False,
         rescale=True,
     )
@@ -54,7 +55,10 @@ def first_paper(X, y, splits):
 def whole_study():
     if real_set(MICROARRAYS[0]) is None:
         return None
-    sets = [(X, y, plain_study.folds(y)) for X, y in map(real_set, MICROARRAYS)]
+    sets = [
+        (X, y, plain_study.in_training_order(X, y, plain_study.folds(y)))
+        for X, y in map(real_set, MICROARRAYS)
+    ]
     plain_study.info_gain(*sets[0][:2])  # Compiles.
 
     def check(results, _, tables):
@@ -147,13 +151,52 @@ def tall(n_folds):
         return None
     problem = Problem(20_000, 50)
     X, y, splits = problem.X, problem.y, plain_study.folds(problem.y)[:n_folds]
-    cells = fastdr.compare(X, y, cv=splits, rp_runs=1).table.groupby("method")["n_components"]
-    sizes = cells.unique().to_dict()  # The peer too is spared sizes at which PLS has converged.
+    grid = fastdr.compare(X, y, cv=splits, rp_runs=1).table.groupby("method")["n_components"]
+    sizes = grid.unique().to_dict()  # The peer too is spared sizes at which PLS has converged.
     return Contest(
         partial(fastdr.compare, X, y, cv=splits),
         {"faiss": partial(study_on_faiss, faiss, X, y, splits, sizes)},
         # In float32, faiss misorders close neighbours, above all in one dimension.
         lambda result, _, table: check_scores(result, table, ("raw", "pca", "pls", "ig"), 0.02),
+    )
+
+
+def permutations(name, n_permutations=999, n_timed=9):
+    """The whole default search against a single pipeline, of whose fits a sample is timed."""
+    if (data := real_set(name)) is None:
+        return None
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=50), KNeighborsClassifier())
+    theirs = partial(permutation_test_score, pipeline, *data, cv=10, n_permutations=n_timed)
+
+    def check(result, _, found):
+        assert len(result.permutation_scores) == n_permutations
+        if found[0] > 0.8:  # A clear signal, which both must find.
+            assert (result.p_value, found[2]) == (1 / (n_permutations + 1), 1 / (n_timed + 1))
+
+    return Contest(
+        partial(fastdr.compare, *data, n_permutations=n_permutations),
+        {"scikit-learn, one pipeline": theirs},
+        check,
+        also_counted=(theirs, (n_permutations + 1) // (n_timed + 1) - 1),
+        warm_up=partial(fastdr.compare, data[0][:, :99], data[1], rp_runs=1, n_permutations=1),
+    )
+
+
+def against_one_knn(n_rows, n_theirs=100_000):
+    """The whole default search against one kNN in ten folds, which has the first rows alone."""
+    problem = Problem(n_rows, 50)
+    X, y = problem.X, problem.y
+
+    def check(result, _, scores):
+        assert result.raw_score > scores.mean() - 0.02
+        return f"on {n_theirs:,} rows"
+
+    theirs = partial(cross_val_score, KNeighborsClassifier(), X[:n_theirs], y[:n_theirs], cv=10)
+    return Contest(
+        partial(fastdr.compare, X, y),
+        {"scikit-learn, one kNN": theirs},
+        check,
+        warm_up=partial(fastdr.compare, X[:25_000], y[:25_000]),
     )
 
 
@@ -193,4 +236,20 @@ ROWS = [
     ),
     Row("compare", "defaults, 20,000 x 50, one of the ten folds", partial(tall, 1), 3),
     Row("compare", "defaults, 20,000 x 50", partial(tall, 10), 3, slow=True),
+    *(
+        Row("compare", f"999 permutations, {name}", partial(permutations, name), 3, slow, True)
+        for name, slow in [("colon", False), ("prostate", True)]
+    ),
+    *(
+        Row(
+            "compare",
+            f"defaults, {n_rows:,} x 50, beside one kNN on 100,000 rows",
+            partial(against_one_knn, n_rows),
+            target,
+            slow=True,
+            whole_job=True,
+            growth=("compare, with its defaults", n_rows),
+        )
+        for n_rows, target in [(100_000, 1 / 2), (1_000_000, 1 / 8)]
+    ),
 ]

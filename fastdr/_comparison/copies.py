@@ -7,6 +7,7 @@ rules out a pattern that is common because the columns are correlated.
 
 import numpy as np
 
+from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 from fastdr._neighbors.search import nearest
 from fastdr._steps.encoding import typical_values
@@ -78,6 +79,20 @@ def _comparable(values: Array, rows: Array) -> tuple[Array, Array]:
     return scaled(values, rows, scaling), chances
 
 
+def _nearest(table: Array, rows: Array, count: int) -> tuple[Array, Array]:
+    """The distances and numbers of the rows nearest to each of these, itself first."""
+    if len(table) > _PROBED_ROWS:
+        return nearest(table, table if len(rows) == len(table) else table[rows], count)
+    # This is exact enough here, and spares a first small comparison compiling the whole search.
+    lengths = np.vecdot(table, table)
+    with blas_threads(1):
+        squares = lengths[rows, None] + lengths - 2 * table[rows] @ table.T
+    squares[np.arange(len(rows)), rows] = -1
+    others = squares.argpartition(count - 1)[:, :count]
+    squares = np.take_along_axis(squares, others, axis=1)
+    return np.sqrt(np.sort(squares).clip(0)), np.take_along_axis(others, squares.argsort(), axis=1)
+
+
 def _bar(share: Array | float) -> Array | float:
     """How unlikely rows must be for this share of them to count as copies: a few, more so."""
     return _CHANCE * share**1.5
@@ -91,17 +106,17 @@ def _are_copies(table: Array, chances: Array, repeated: Array) -> bool:
     if share > 0.8:
         return True
     # A pattern that recurs by chance has neighbours that differ from it in a column or two.
-    rows = table[repeated[_spaced(len(repeated), _SAMPLED_ROWS)]]
-    others = nearest(table, rows, min(_NEIGHBORS, len(table)))[1][:, 1:]
-    differences = (table[others] != rows[:, None]).sum(axis=2).min(axis=1)
+    rows = repeated[_spaced(len(repeated), _SAMPLED_ROWS)]
+    others = _nearest(table, rows, min(_NEIGHBORS, len(table)))[1][:, 1:]
+    differences = (table[others] != table[rows, None]).sum(axis=2).min(axis=1)
     return bool(np.median(differences) > 1 + (table.shape[1] > 8))
 
 
 def _near_copies(table: Array, chances: Array, rows: Array, sizes: Array, most: Array) -> Array:
     """Pairs of one of these rows and a near-copy. A row's copies may total `most` in `sizes`."""
     count = min(_NEIGHBORS, len(table) - 1)
-    distances, others = nearest(table, table if len(rows) == len(table) else table[rows], count + 1)
-    distances, half, n_tried = np.maximum(distances, 1e-12), count // 2, min(_MOST_COPIES, count)
+    distances, others = _nearest(table, rows, count + 1)
+    distances, half, n_tried = np.maximum(distances, 1e-6), count // 2, min(_MOST_COPIES, count)
     # Column j stands for a cluster of j + 2 rows: how wide it is, beside the gap around it.
     beyond = np.minimum(distances[:, 2 : n_tried + 1], np.median(distances[:, -1]))
     ratios = distances[:, 1:n_tried] / beyond

@@ -17,7 +17,7 @@ from fastdr._comparison.auc import labelled_auc
 from fastdr._comparison.batched_gain import GainRankings
 from fastdr._comparison.batched_pls import PLSScores
 from fastdr._comparison.features import UNSUPERVISED, Fold, Shared, most_voters, rescaled
-from fastdr._comparison.folds import Repeat
+from fastdr._comparison.folds import FEW_SAMPLES, Repeat
 from fastdr._comparison.search import Report
 from fastdr._comparison.study import PERMUTATIONS, UNSTRATIFIED, Study, parts
 from fastdr._comparison.tuning import (
@@ -33,6 +33,8 @@ from fastdr._machine.threads import map_tasks, thread_count
 from fastdr._steps.neighbors import chosen_neighbors, majority_votes, sweep_pays
 from fastdr._steps.order import scattered
 
+# With few samples, the luck of a single set of folds costs the test much of its power.
+_FEWEST_REPEATS = 3
 # Shares of a score are rounded to multiples of this, so that they add up alike in any order.
 _GRAIN = 2.0**-52
 # The batched methods square values freely, and take tables within this factor of 1.
@@ -82,20 +84,18 @@ def unstratified_folds(study: Study) -> list[Repeat]:
     make p too small. These have the same shape, and are independent of the labels.
     """
     rng, units = np.random.default_rng([study.seed, UNSTRATIFIED]), study.units
-    plays = rng.permutation(units.max() + 1)[units]
-    rows = study.by_unit()
-    # A table whose groups are tested in part keeps about as many test rows.
-    lot = np.empty(len(rows))
-    lot[rows] = rng.random(len(rows))
+    rows = rng.permutation(study.by_unit())
 
-    def tested(test: Array) -> Array:
-        whole = np.flatnonzero(np.isin(plays, units[test]))
-        return whole[np.argsort(lot[whole])[: len(test)]] if study.sampled else whole
+    def recast(repeat: Repeat) -> Repeat:
+        plays, splits = rng.permutation(units.max() + 1)[units], []
+        for train, test in repeat:
+            # Where groups are tested in part, so are those that take their place.
+            tested = rows[np.isin(plays[rows], units[test])][: len(test) if study.sampled else None]
+            splits.append((np.flatnonzero(np.isin(plays, units[train])), tested))
+        return splits
 
-    return [
-        [(np.flatnonzero(np.isin(plays, units[train])), tested(test)) for train, test in repeat]
-        for repeat in study.repeats
-    ]
+    rounds = -(-_FEWEST_REPEATS // len(study.repeats)) if len(units) < FEW_SAMPLES else 1
+    return [recast(repeat) for repeat in study.repeats * rounds]
 
 
 def best_scores(study: Study, numbers: range, report: Report = lambda _: None) -> Array:

@@ -87,12 +87,6 @@ def test_a_frame_is_prepared_as_scikit_learn_would(clinic):
     np.testing.assert_array_equal(result.predictions("pca", 5, 4), expected)
 
 
-def in_training_order(X, y, rows):
-    """Sorted by their values, and then by the fractional parts of multiples of the golden ratio."""
-    rows = rows[np.lexsort((y[rows], *X[rows].T[::-1]))]
-    return rows[np.argsort(np.arange(1, len(rows) + 1) * (5**0.5 - 1) / 2 % 1)]
-
-
 @pytest.mark.parametrize("name", ["made", *MICROARRAYS])
 def test_the_first_papers_protocol_equals_the_plain_study(made, dataset, name):
     X, y = made(50, 1000) if name == "made" else dataset(name)
@@ -100,7 +94,7 @@ def test_the_first_papers_protocol_equals_the_plain_study(made, dataset, name):
     splits = plain_study.folds(codes)
     options = {"cv": splits, "groups": False, "standardize": False, "rescale": True}
     result = fastdr.compare(X, y, methods, None, (1, 3, 5, 7, 9), **options)
-    splits = [(in_training_order(X, codes, train), test) for train, test in splits]
+    splits = plain_study.in_training_order(X, codes, splits)
     # In one or two columns of rounded numbers, the plain study orders ties by rounding error.
     untied = {"ig": slice(2, None)} if name == "nci60" else {}
     for method, expected in plain_study.study(X, codes, splits, methods).items():

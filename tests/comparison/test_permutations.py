@@ -20,7 +20,7 @@ from fastdr._comparison.search import search
 from fastdr._comparison.study import tested_rows as rows_tested
 
 seeds = st.integers(0, 2**32)
-QUICK = {"cv": 3, "n_repeats": 2, "rp_runs": 3}
+QUICK = {"cv": 3, "n_repeats": 3, "rp_runs": 3}
 
 
 def plain_loop(result):
@@ -86,7 +86,9 @@ def test_batched_rankings_are_the_selectors(seed, n_rows, n_classes, decimals):
     X = X.round(decimals)
     found = GainRankings(X, n_classes).leading(codes.astype(np.int32), 200)
     for labels, columns in zip(codes, found, strict=True):
-        np.testing.assert_array_equal(columns, fastdr.InfoGainSelector().fit(X, labels).ranking_[:200])
+        np.testing.assert_array_equal(
+            columns, fastdr.InfoGainSelector().fit(X, labels).ranking_[:200]
+        )
 
 
 @pytest.mark.parametrize(("width", "n_classes"), [(6, 2), (90, 2), (90, 4)])
