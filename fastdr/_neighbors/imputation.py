@@ -12,13 +12,7 @@ from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread
 from fastdr._neighbors.kernels.imputation import DONORS, RECEIVERS, offer_donors
 from fastdr._neighbors.shortlists import best_of, read_best
-
-# One thread's time for a pair of rows and a column. Measured on Zen 5, at 30 to 300 columns.
-IMPUTE_SECONDS_PER_GAP = 6e-11
-# Transposing the donors costs about as much as measuring ten receivers, so a block has many more.
-IMPUTE_BLOCK_ROWS = 64
-# A block's shortlists hold about this many donors in all, so that they stay in the level 2 cache.
-IMPUTE_BLOCK_DONORS = 1 << 16
+from fastdr._neighbors.tuning import IMPUTE_BLOCK_DONORS, IMPUTE_BLOCK_ROWS, IMPUTE_SECONDS_PER_GAP
 
 
 def impute(X: Array, table: Array, k: int, by_distance: bool) -> None:

@@ -31,7 +31,8 @@ def sorted_lists(n_queries: int, k: int, n_points: int) -> Shortlists:
 
 
 def some_lists(lists: Shortlists, queries: slice) -> Shortlists:
-    return Shortlists(*(array[queries] for array in lists[:3]), lists.k, lists.mode)
+    distances, indices, counts, k, mode = lists
+    return Shortlists(distances[queries], indices[queries], counts[queries], k, mode)
 
 
 def trimmed(slots: Array, k: int) -> Array:

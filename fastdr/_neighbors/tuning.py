@@ -117,3 +117,11 @@ FLAT_CONTRAST, CONTRAST_POWER, LEAST_SCREENED_SHARE = 0.6, 6, 0.05
 HEAVY_TAIL_RATIO, HEAVY_TAIL_COST = 4, 2.5
 # A smaller batch of radius queries takes an ordinary route.
 FEWEST_CELL_QUERIES = 1024
+
+# Neighbours: filling in missing values. The two sizes are estimates.
+# One thread's time for a pair of rows and a column. Measured on Zen 5, at 30 to 300 columns.
+IMPUTE_SECONDS_PER_GAP = 6e-11
+# Transposing the donors costs about as much as measuring ten receivers, so a block has many more.
+IMPUTE_BLOCK_ROWS = 64
+# A block's shortlists hold about this many donors in all, so that they stay in the level 2 cache.
+IMPUTE_BLOCK_DONORS = 1 << 16

@@ -74,7 +74,7 @@ def frame_of(queries: Cells, cell: int, points: Cells, other: int, line: Array) 
     if not (step + other_step + line_step) / unit < 1e100:
         unit = np.nan
     steps = step / unit, other_step / unit, line_step / unit
-    return Frame(unit, *steps, np.sqrt(norm), error, -points.shift * np.int64(total))
+    return Frame(unit, *steps, np.sqrt(norm), error, -points.shift * int(total))
 
 
 @inline

@@ -1,6 +1,6 @@
 """Measuring the pairs of rows that survive the screen of cells, and keeping the nearest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _euclidean(distance: float, metric: int) -> float:
 
 
 @inline
-def _keep(job: Measured, limits: Limits, slot: int, row: int, distance: float, point: int) -> bool:
+def _keep(job: Measured, limits: Limits, slot: Any, row: int, distance: float, point: int) -> bool:
     """Offer a point to a query, whose list another thread may be changing."""
     lists, last = job.lists, (np.uint64(row), np.uint64(job.lists.k - 1))
     acquire(limits.locks, slot)
