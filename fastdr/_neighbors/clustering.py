@@ -15,6 +15,7 @@ from fastdr._neighbors.tuning import (
     CLUSTER_BRANCHES,
     CLUSTER_SAMPLE,
     CLUSTER_STEPS,
+    STRAY_DISTANCE,
 )
 
 
@@ -46,17 +47,21 @@ def _k_means(X: Array, rows: Array, n_centres: int) -> list[Array]:
     sample = X[rng.choice(rows, min(len(rows), CLUSTER_SAMPLE * n_centres), replace=False)]
     centres, everyone = sample[:n_centres].copy(), np.arange(len(sample))
     for _ in range(CLUSTER_STEPS):
-        labels, sums = _assigned(sample, everyone, centres)
+        labels, _, sums = _assigned(sample, everyone, centres)
         counts = np.bincount(labels, minlength=n_centres)[:, None]
         np.divide(sums, counts, out=centres, where=counts > 0)
-    labels, _ = _assigned(X, rows, centres)
+    labels, squares, _ = _assigned(X, rows, centres)
+    # One far row would coarsen the codes of its whole cell, so such rows form a part of their own.
+    usual = np.quantile(squares[:: 1 + len(rows) // 255], 0.5, method="lower")
+    labels[squares / STRAY_DISTANCE**2 > usual] = n_centres
     parts = np.split(rows[labels.argsort(kind="stable")], np.bincount(labels).cumsum()[:-1])
     return [part for part in parts if len(part)]
 
 
-def _assigned(X: Array, rows: Array, centres: Array) -> tuple[Array, Array]:
-    """Each row's nearest centre, and the sum of each centre's rows."""
-    labels, step = np.empty(len(rows), np.uint8), _block_length(X)
+def _assigned(X: Array, rows: Array, centres: Array) -> tuple[Array, Array, Array]:
+    """Each row's nearest centre and squared distance to it, and the sum of each centre's rows."""
+    labels, least = np.empty(len(rows), np.uint8), np.empty(len(rows), X.dtype)
+    step = _block_length(X)
 
     def label(start: int, stop: int) -> Array:
         sums = np.zeros(centres.shape)
@@ -64,12 +69,12 @@ def _assigned(X: Array, rows: Array, centres: Array) -> tuple[Array, Array]:
         for at in range(start, stop, step):
             block = frozen(X.take(rows[at : min(stop, at + step)], axis=0))
             fill_distances(frozen(centres), block, SQUARES, squares, 0, X.dtype)
-            assign(block, squares, labels[at:], sums)
+            assign(block, squares, labels[at:], least[at:], sums)
         return sums
 
     seconds = len(rows) * direct_seconds(X.shape[1], CLUSTER_BRANCHES, X.itemsize)
     with np.errstate(all="ignore"):
-        return labels, np.sum(spread(label, len(rows), seconds), axis=0)
+        return labels, least, np.sum(spread(label, len(rows), seconds), axis=0)
 
 
 def _shells(X: Array, rows: Array) -> list[Array]:

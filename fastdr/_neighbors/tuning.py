@@ -94,6 +94,8 @@ CELL_SIZE_TOLERANCE = 1.75
 # this many steps. A block of rows with its distances stays in L2.
 CLUSTER_BRANCHES, CLUSTER_SAMPLE, CLUSTER_STEPS = 64, 48, 5
 CLUSTER_BLOCK_BYTES = 1 << 19
+# A row is set apart if it lies this many times as far from its centre as most rows do.
+STRAY_DISTANCE = 3
 # The first radii come from this many of the nearest cells, and this many are searched first.
 BOUNDING_CELLS, NEAR_CELLS = 8, 32
 # A thread takes this many query cells, whose codes stay in L2 while the other cells pass.
