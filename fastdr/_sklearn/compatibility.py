@@ -47,30 +47,31 @@ def _parameters(function: Any) -> set[str]:
 
 
 def _trial(stage: Stage, forced: ContextVar[bool | None], in_fastdr: bool) -> dict[str, Any]:
-    """What each method returns and each attribute holds."""
     X, new = np.random.default_rng(0).normal(size=(2, 24, 5))
-    y = np.arange(24) % 3
+    try_out = _try_class if stage.example else _try_mutual_information
     token = forced.set(in_fastdr)
     try:
         with config_context(transform_output="default"):
-            if not stage.example:
-                return {
-                    f"{name}({discrete_target=})": getattr(resolve_name(stage.theirs), name)(
-                        X,
-                        y if discrete_target else new[:, 0],
-                        discrete_target=discrete_target,
-                        random_state=0,
-                    )
-                    for name in stage.costs
-                    for discrete_target in (False, True)
-                }
-            model = resolve_name(stage.example)(**stage.settings).fit(X, y)
-            if hasattr(model, "missing_values"):
-                new[::2, 1] = np.nan
-            methods = [name for name in stage.costs if name != "fit"]
-            return vars(model).copy() | {name: getattr(model, name)(new) for name in methods}
+            return try_out(stage, X, np.arange(24) % 3, new)
     finally:
         forced.reset(token)
+
+
+def _try_class(stage: Stage, X: Any, y: Any, new: Any) -> dict[str, Any]:
+    """What each attribute holds after `fit`, and what each other method returns."""
+    model = resolve_name(stage.example)(**stage.settings).fit(X, y)
+    if hasattr(model, "missing_values"):
+        new[::2, 1] = np.nan
+    methods = [name for name in stage.costs if name != "fit"]
+    return vars(model).copy() | {name: getattr(model, name)(new) for name in methods}
+
+
+def _try_mutual_information(stage: Stage, X: Any, y: Any, new: Any) -> dict[str, Any]:
+    module = resolve_name(stage.theirs)
+    return {
+        "classification": module.mutual_info_classif(X, y, random_state=0),
+        "regression": module.mutual_info_regression(X, new[:, 0], random_state=0),
+    }
 
 
 def _same(ours: Any, theirs: Any) -> bool:

@@ -180,9 +180,10 @@ def _patch_neighbor_fit(module: ModuleType) -> None:
 
 def _patch_workers(module: ModuleType) -> None:
     """Have joblib's worker processes install fastdr for the length of each batch of tasks."""
-    for backend in (module.LokyBackend, module.MultiprocessingBackend):
-        name = "submit" if hasattr(backend, "submit") else "apply_async"  # Renamed in joblib 1.5.
-        _patches.replace(backend, name, _submitter(getattr(backend, name)))
+    with suppress(AttributeError):  # Under a joblib that has changed, workers use scikit-learn.
+        for backend in (module.LokyBackend, module.MultiprocessingBackend):
+            name = "submit" if hasattr(backend, "submit") else "apply_async"  # Before joblib 1.5.
+            _patches.replace(backend, name, _submitter(getattr(backend, name)))
 
 
 def _submitter(original: Callable[..., Any]) -> Callable[..., Any]:

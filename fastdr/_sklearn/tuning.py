@@ -1,7 +1,7 @@
 """What scikit-learn's stages cost on two cores, for deciding which calls are too small to gain.
 
-These are rough: each was read off a few timings of scikit-learn 1.9 on two cores of Zen 5, and is
-good to a factor of about three. They are read before Numba is loaded, so nothing is imported here.
+These are rough guesses, made from a few timings of scikit-learn 1.9 on two cores of Zen 5. They are
+read before Numba is loaded, so nothing is imported here.
 """
 
 # Calls that are quicker than this stay in scikit-learn. It is a judgement: such a call spends much

@@ -324,3 +324,8 @@ def test_an_exact_pca_that_may_be_the_slower_is_not_tried():
     cost, square = STAGES[0].costs["fit"], np.broadcast_to(0.0, (5000, 5000))
     assert "approximation" in cost(PCA(10), square)
     assert cost(PCA(10), square[:500]) > 0 and cost(PCA(10, svd_solver="full"), square) > 0
+
+
+def test_tsne_searches_in_fastdr(installed, everything_is_large):
+    manifold.TSNE(perplexity=5, max_iter=250).fit(X[:30])
+    assert ("NearestNeighbors.kneighbors", "") in installed()
