@@ -5,14 +5,13 @@ patient's repeated samples give each other away. A column is taken for an identi
 
 - its heading says so, and it holds text or whole numbers;
 - it is text that seldom repeats, or many codes of one pattern, such as P01 to P40; or
-- it is whole numbers that were dealt out rather than measured. Measurements collide by chance and
-  come in no order, whereas serial numbers fill their range without a tie, or rise row by row.
+- it is whole numbers that were dealt out rather than measured (`serial_numbers.py`).
 """
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +27,13 @@ from fastdr._input.categories import (
     value_counts,
 )
 from fastdr._input.categories import column_values as column_values
+from fastdr._input.serial_numbers import (
+    Identifier,
+    are_too_even,
+    are_whole,
+    serial_numbers,
+    whole_values,
+)
 from fastdr._input.values import is_sparse
 from fastdr._machine.memory import Array
 
@@ -54,21 +60,10 @@ SPELT_AS_A_CODE = re.compile(r"0\d+|\d{16,}")
 
 # Whole numbers are screened on this many rows, so that few columns are ever read in full.
 _PROBED_ROWS = 24
-# A subject is taken to give no more samples than this, unless the heading names a subject.
-_MOST_REPEATS = 10
 # This many codes of one pattern are identifiers in a table of any length.
 _MANY_CODES = 20
-# Serial numbers must be about this many times too tidy for chance, for each column looked at.
-_ODDS = 400
 # More columns of whole numbers than this are a table of counts.
 _MANY_COUNTS = 500
-# Hospital numbers have six digits or more, which few measurements reach.
-_LONG_NUMBER = 100_000
-
-
-class Identifier(NamedTuple):
-    reason: str
-    groups: bool  # Rows that share a value belong in one fold.
 
 
 def names_samples(heading: str) -> bool:
@@ -148,28 +143,24 @@ def identifiers(
     # The golden ratio spreads the probed rows out of step with any repeating design.
     rows = np.unique((np.arange(_PROBED_ROWS) * 0.6180339887 % 1 * n_rows).astype(np.intp))
     probe = numbers[rows if n_rows > _PROBED_ROWS else np.arange(n_rows), :]
-    whole = [j for j in np.flatnonzero(_are_whole(probe)).tolist() if j not in found]
+    whole = [j for j in np.flatnonzero(are_whole(probe)).tolist() if j not in found]
     for j in whole:
         if (name := headings[j]) is not None and names_samples(name):
             if len(name) == 3 and len(whole) > _MANY_COUNTS:  # Flies have a gene named Sid.
                 continue
-            values = _whole_values(numbers, j)
+            values = whole_values(numbers, j)
             distinct, repeats = np.unique(values, return_counts=True)
             counts = dict(zip(distinct.tolist(), repeats.tolist(), strict=True))
             found[j] = _by_heading(name, counts, n_rows)
     if n_rows >= FEW_VALUES and (rest := [j for j in whole if j not in found]):
-        found |= _serial_numbers(headings, numbers, rest, probe[:, rest])
+        found |= serial_numbers(
+            numbers,
+            rest,
+            probe[:, rest],
+            lambda j: _MEASURED.search(headings[j] or ""),
+            has_header=headings[0] is not None,
+        )
     return {j: identifier for j, identifier in sorted(found.items()) if identifier}
-
-
-def _are_whole(values: Array) -> Any:
-    return ~((values < 0) | (values > np.floor(values)) | np.isinf(values)).any(axis=0)
-
-
-def _whole_values(numbers: Any, j: int) -> Array:
-    """A column without its missing values if it is all whole numbers, else nothing."""
-    values = numbers[:, j]
-    return values[~np.isnan(values)] if _are_whole(values) else values[:0]
 
 
 def _by_heading(heading: str | None, counts: Mapping[Any, int], n_rows: int) -> Identifier | None:
@@ -203,77 +194,8 @@ def _by_text(counts: Mapping[Any, int], n_rows: int) -> Identifier | None:
     if 2 * n_values >= n_rows:
         return Identifier("an identifier or free text: its values seldom repeat", groups)
     is_many = n_values >= min(_MANY_CODES, math.sqrt(n_rows))
-    if groups and ((is_coded and is_many) or (3 * n_values >= n_rows and largest <= usual + 1)):
+    are_replicates = 3 * n_values >= n_rows and largest <= usual + 1
+    are_replicates |= usual <= 5 and are_too_even(np.fromiter(counts.values(), int))
+    if groups and ((is_coded and is_many) or are_replicates):
         return Identifier("an identifier: many values, each shared by a few samples", True)
     return None
-
-
-def _serial_numbers(
-    headings: list[str | None], numbers: Any, columns: list[int], probe: Array
-) -> dict[int, Identifier]:
-    """Those of these columns of whole numbers that were dealt out, judging by their values."""
-    n_rows = numbers.shape[0]
-    ordered = np.sort(probe, axis=0)
-    spans = np.fmax.reduce(ordered) - ordered[0]
-    gaps = np.diff(ordered, axis=0)
-    is_varied = (3 * (gaps > 0).sum(axis=0) >= len(gaps)) & (2 * _MOST_REPEATS * spans >= n_rows)
-    is_dense = 2 * (gaps * len(probe) <= 4 * n_rows).sum(axis=0) >= len(gaps)
-    # Among many counts, one may well be the one that the table was sorted by.
-    is_crowded = 4 * (is_varied.sum() - 1) > max(len(headings), FEW_VALUES)
-    rises = (np.diff(probe, axis=0) > 0).all(axis=0)
-    is_crowded |= 2 * rises.sum() > max(len(headings), 2)  # Or the table may be a time course.
-    least_odds = math.log(_ODDS * max(is_varied.sum(), 1))
-
-    found = {}
-    candidates = np.asarray(columns)[is_varied & (is_dense | rises)].tolist()
-    for j in _without_chance_ties(numbers, candidates):
-        values = _whole_values(numbers, j)
-        if len(values) >= max(FEW_VALUES, n_rows / 2) and not _MEASURED.search(headings[j] or ""):
-            found[j] = _by_numbers(values, least_odds, is_crowded)
-    if sum(map(bool, found.values())) > max(2, len(headings) / 2):  # The features are ranks.
-        found = {}
-    if columns[0] == 0 and headings[0] is None and not found.get(0) and is_varied.sum() == 1:
-        values = _whole_values(numbers, 0)
-        n_values = len(np.unique(values))
-        if n_values >= 0.8 * n_rows and np.median(values) >= _LONG_NUMBER:
-            reason = "an identifier: long whole numbers that seldom repeat"
-            found[0] = Identifier(reason, n_values < len(values))
-    return {j: identifier for j, identifier in found.items() if identifier}
-
-
-def _without_chance_ties(numbers: Any, columns: list[int]) -> list[int]:
-    """The columns in which every value occurs equally often, so far as a quick look can tell."""
-    if len(columns) <= FEW_VALUES:
-        return columns
-    kept: list[int] = []
-    step = max(1, 2**18 // numbers.shape[0])
-    for start in range(0, len(columns), step):
-        block = np.sort(numbers[:, columns[start : start + step]], axis=0)
-        is_tie = block[1:] == block[:-1]
-        first_run = 1 + is_tie.argmin(axis=0)
-        is_even = (first_run > 1) & (is_tie.sum(axis=0) * first_run == len(block) * (first_run - 1))
-        kept += np.asarray(columns[start : start + step])[is_even | ~is_tie.any(axis=0)].tolist()
-    return kept
-
-
-def _by_numbers(values: Array, least_odds: float, is_crowded: bool) -> Identifier | None:
-    distinct, repeats = np.unique(values, return_counts=True)
-    n_values, gaps = len(distinct), np.sort(np.diff(distinct))
-    if n_values < FEW_VALUES or np.ptp(repeats) or repeats[0] > _MOST_REPEATS:
-        return None
-    if np.gcd.reduce(np.fmod(distinct, 2.0**62).astype(np.int64)) > 1:  # Doses of 0, 5, 10, ...
-        return None
-    if repeats[0] > 1:
-        reason = "an identifier: consecutive numbers, each shared by a few samples"
-        return Identifier(reason, True) if n_values > FEW_VALUES and gaps[-1] == 1 else None
-    # The odds against so many draws from so short a range having no tie. The widest gaps do not
-    # count, as numbering may jump from one site or class to the next.
-    span = n_values * gaps[: math.ceil(0.8 * len(gaps))].mean()
-    odds = -np.log1p(-np.arange(n_values) / span).sum()
-    # Numbering starts at 1 or in the hundreds. Ages start in between, so must be all but gapless.
-    may_be_ages = 1 < distinct[0] < 100
-    if (np.diff(values) > 0).all():
-        least_odds = math.log(_ODDS) if is_crowded else 3 if may_be_ages else 0
-    elif may_be_ages and span > n_values:
-        return None
-    return Identifier("serial numbers", False) if odds > least_odds else None

@@ -12,6 +12,17 @@ from scipy import sparse
 from fastdr._input.groups import joined_groups
 from fastdr._input.identifiers import find_identifiers
 
+
+def visits(n, rng):
+    """A number from 0 for each patient, who has two to four rows."""
+    return np.repeat(np.arange(n), rng.integers(2, 5, n))[:n]
+
+
+def dates(n, rng):
+    days = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 900, n), "D")
+    return days.strftime("%Y%m%d").astype(int)
+
+
 # For each kind: its heading, its values for n rows, and whether it groups them.
 IDENTIFIERS = {
     "from one": ("No", lambda n, rng: np.arange(1, n + 1), False),
@@ -25,6 +36,15 @@ IDENTIFIERS = {
     "patients": ("patient", lambda n, rng: rng.integers(0, 5, n), True),
     "codes": ("Tier", lambda n, rng: [f"T-{i // 3}" for i in rng.permutation(n)], True),
     "triplicates": ("pt", lambda n, rng: rng.permutation(n) // 3, True),
+    "steps of ten": ("k", lambda n, rng: 10 * np.arange(n), False),
+    "falling with gaps": ("k", lambda n, rng: 9000 - rng.integers(1, 6, n).cumsum(), False),
+    "dates as numbers": ("day", dates, False),
+    "starting again": ("k", lambda n, rng: np.r_[1 : n // 3 + 1, 1 : n - n // 3 + 1], True),
+    "one retested": ("k", lambda n, rng: np.r_[0, : n - 1] * 3 // 2 + 200, True),
+    "uneven visits": ("k", lambda n, rng: 1 + visits(n, rng), True),
+    "uneven, shuffled": ("k", lambda n, rng: 1001 + rng.permutation(visits(n, rng)), True),
+    "uneven, with gaps": ("k", lambda n, rng: 4000 + visits(n, rng) * 7 // 2, True),
+    "hospital numbers": ("k", lambda n, rng: rng.integers(10**6, 10**7, n)[visits(n, rng)], True),
 }
 
 
@@ -32,7 +52,11 @@ def measurements(n, rng):
     columns = {
         "age": np.sort(rng.integers(18, 90, n)),
         "dose": np.arange(n),
-        "drug": 5 * np.arange(n),
+        "drug": 5 * (np.arange(n) % 12),
+        "child": rng.integers(1, 18, n),
+        "marker": 2 * np.arange(n) // n,
+        "entry": rng.integers(1995, 2015, n),
+        "chol": rng.integers(120, 300, n)[visits(n, rng)],
         "titre": np.repeat([1, 2, 4, 8, 16, 32], n // 6),
         "ID1": rng.poisson(300, n),
         "BID": rng.poisson(4, n),
