@@ -16,6 +16,8 @@ from fastdr._files.names import listing, tidy
 from fastdr._machine.memory import require_memory
 
 _DATA = re.compile(r"^[ \t]*@data\b.*(\s|%.*+)*+", re.IGNORECASE | re.MULTILINE)
+# KEEL's variant of the format names the label.
+_OUTPUT = re.compile(r"\n@outputs?[ \t]+(.*\S)")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|"""
 # Commas and spaces both separate words, a brace stands alone, and % starts a comment.
 _WORD = re.compile(rf"{_QUOTED}%.*|[{{}}]|[^\s,%{{}}]+")
@@ -49,7 +51,9 @@ def read_arff(source: str, text: str, hints: Hints) -> Grid:
                 f"{grid.place(row, at)}: {grid.spelt(at)[row]!r} is not one of the declared "
                 f"values, {listing(list(dict.fromkeys(declared)))}."
             )
-    return replace(grid, nominal=set(levels), samples_in="rows", label=len(names) - 1)
+    output = _OUTPUT.search(text, 0, data.start())
+    label = names.index(output[1]) if output and output[1] in names else len(names) - 1
+    return replace(grid, nominal=set(levels), samples_in="rows", label=label)
 
 
 def _attributes(source: str, header: str) -> tuple[list[str], dict[int, list[str]], list[str]]:

@@ -19,8 +19,8 @@ NO_QUANTITY = frozenset({"Filtered", "n. def."})
 
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d+)?")
 _SWAP_MARKS = str.maketrans(".,", ",.")
-# "#3" may name a sample, and #N/A is a spreadsheet's missing value.
-_COMMENT = re.compile(r"#(?!\d+$)")
+# "#3" may name a sample, and #N/A is a spreadsheet's missing value. Markdown fences a table.
+_COMMENT = re.compile(r"#(?!\d+$)|```")
 _SENTENCE = re.compile(r"\S+:\s+\S|(\S+\s+){2}\S")
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
 

@@ -9,8 +9,10 @@ import pandas as pd
 
 from fastdr._files.cells import spelling
 from fastdr._files.grid import Grid
-from fastdr._files.names import unique
+from fastdr._files.names import TALLY, names_features, unique
 from fastdr._input import identifiers as rule
+from fastdr._input.categories import FEW_VALUES
+from fastdr._input.serial_numbers import Identifier
 from fastdr._machine.memory import Array
 
 Place = tuple[Grid, int]
@@ -72,7 +74,7 @@ def features(
     return pd.concat([frame, pd.DataFrame(levels)], axis=1)[list(names)]
 
 
-def identifiers(grid: Grid) -> dict[int, rule.Identifier]:
+def identifiers(grid: Grid) -> dict[int, Identifier]:
     """The columns that tell samples apart rather than describe them."""
     text = {at: grid.counts(at) for at in grid.text}
     for at in text:
@@ -81,8 +83,23 @@ def identifiers(grid: Grid) -> dict[int, rule.Identifier]:
     names = unique(grid.names) if grid.row_names else grid.names if grid.has_header else None
     found = rule.identifiers(names, grid.numbers, text, grid.is_number)
     for at in grid.index:
-        found[at] = rule.Identifier("row names", at in found and found[at].groups)
+        found[at] = Identifier("row names", at in found and found[at].groups)
     return dict(sorted(found.items()))
+
+
+def check_not_long(grid: Grid, naming: Sequence[int]) -> None:
+    """Refuse a table that has a row for each pair of a sample and a feature."""
+    for at in (at for at in grid.text if names_features(grid.names[at]) and not grid.is_turned):
+        for other in naming:
+            sizes = grid.n_values(at), grid.n_values(other)
+            pairs = grid.distinct(at)[0] * (len(grid) + 1) + grid.distinct(other)[0]
+            is_crossed = 2 * len(np.unique(pairs)) > sizes[0] * sizes[1]
+            if sizes[0] > FEW_VALUES and sizes[1] > 2 and is_crossed:
+                raise ValueError(
+                    f"{grid.source} has a row for each pair of {grid.names[other]!r} and "
+                    f"{grid.names[at]!r}. Export or pivot it as a wide table. "
+                    "If each row is indeed a sample, say so with the samples_in option."
+                )
 
 
 def sample_names(grid: Grid, candidates: Sequence[int]) -> pd.Index:
@@ -102,12 +119,13 @@ def sample_names(grid: Grid, candidates: Sequence[int]) -> pd.Index:
 def annotations(grids: list[Grid], roles: list[Place], naming: Collection[Place]) -> pd.DataFrame:
     """What else is known of the samples, any of which could stand behind the label."""
     *sheets, main = grids
-    worded = sorted(main.text.keys() | main.nominal | main.aside.keys())
+    aside = {at for at, why in main.aside.items() if why != TALLY}
+    worded = sorted(main.text.keys() | main.nominal | aside)
     places = [(sheet, at) for sheet in sheets for at in range(len(sheet.names))]
     places += [(main, at) for at in worded] if len(worded) <= _MOST_ANNOTATIONS else []
     found: dict[str, pd.Categorical | Array] = {}
     for grid, at in places:
-        if (grid, at) in roles or (n_values := grid.n_values(at)) < 2:
+        if (grid, at) in roles or at in grid.conflicts or (n_values := grid.n_values(at)) < 2:
             continue
         if n_values <= min(_MOST_LEVELS, len(grid) // 2 + 1):
             found.setdefault(grid.names[at], replace(grid, nominal={at}).levels(at))

@@ -16,6 +16,9 @@ from fastdr._machine.memory import Array
 
 Column = str | int
 
+# How a spreadsheet's accounting formats write a negative number.
+_ACCOUNTING = re.compile(r"\((.*\d)\)|(.*\d)-")
+
 
 @dataclass(eq=False)
 class Grid:
@@ -34,6 +37,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     above: list[list[str]] = field(default_factory=list)  # Full rows above the header.
     aside: dict[int, str] = field(default_factory=dict)  # Columns that are no features, and why.
+    # In a sheet, the columns in which two rows for one sample differ, and that sample.
+    conflicts: dict[int, str] = field(default_factory=dict)
     is_turned: bool = False  # The columns were the file's rows, and `lines` runs along them.
     # What only some formats say:
     samples_in: Literal["rows", "columns"] | None = None
@@ -99,8 +104,20 @@ class Grid:
         rows = rows[pd.notna(self.text[column][rows])]
         codes, cells = pd.factorize(self.text[column][rows])
         found = [notation.number(cell) for cell in cells]
+        # A column with minus signs means something else by its brackets.
+        if None in found and not (values < 0).any():
+            found = [self._negative(notation, *pair) for pair in zip(cells, found, strict=True)]
         values[rows] = np.array(found, float)[codes]
         return rows[np.array([value is None for value in found], bool)[codes]]
+
+    def _negative(self, notation: Notation, cell: Any, value: float | None) -> float | None:
+        if value is None and (parts := _ACCOUNTING.fullmatch(str(cell))):
+            value = notation.number(f"-{parts[1] or parts[2]}")
+            note = (
+                f"Read numbers in brackets, or before a minus sign, as negative in {self.source}."
+            )
+            self.notes += [note] * (value is not None and note not in self.notes)
+        return value
 
     def _has_fractions(self, column: int) -> bool:
         values = self.numbers[:, column]

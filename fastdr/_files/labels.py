@@ -7,13 +7,13 @@ import pandas as pd
 
 from fastdr._files.columns import Place
 from fastdr._files.grid import Grid
-from fastdr._files.names import fold, listing, match
+from fastdr._files.names import listing, match
 from fastdr._input.categories import FEW_VALUES
 from fastdr._input.groups import joined_groups
+from fastdr._input.label_copies import label_copies
 from fastdr._machine.memory import Array
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_NAMES_CLASSES = r"y$|label|class|target|outcome|group|diagnos|phenotype|condition|status"
 
 
 def labels(grid: Grid, column: int) -> pd.Series:
@@ -22,7 +22,8 @@ def labels(grid: Grid, column: int) -> pd.Series:
     words = [re.sub(r"(?<=\d)[.,]0$", "", level) for level in levels.categories]
     is_integer = all(map(_INTEGER.fullmatch, words))
     values = [*(map(int, words) if is_integer else levels.categories), np.nan]
-    return pd.Series(np.array(values, object)[levels.codes], dtype=object, name=grid.names[column])
+    name = grid.names[column] or f"x{column}"
+    return pd.Series(np.array(values, object)[levels.codes], dtype=object, name=name)
 
 
 def typed(values: pd.Series, index: pd.Index) -> pd.Series:
@@ -48,14 +49,22 @@ def copies(grid: Grid, roles: list[Place], y: pd.Series | None) -> dict[int, str
         if at >= 0 and (grid.row_names is None or grid.n_values(at) <= home.n_values(column)):
             found[at] = "also in the sample sheet"
     if y is not None and y.nunique() > 1:
-        name = rf"|{re.escape(fold(str(y.name)))}(?![a-z0-9])" if y.name else ""
-        pattern = re.compile(rf"(?:.*[\W_])??(?:{_NAMES_CLASSES}{name})", re.IGNORECASE)
-        known = y.notna().to_numpy()
-        classes = pd.factorize(y[known])[0]
-        for at in [at for at, name in enumerate(grid.names) if pattern.match(name)]:
+        rows = np.flatnonzero(y.notna())
+        codes, classes = pd.factorize(y.iloc[rows])
+        members = rows[np.unique(codes, return_index=True)[1]]
+        # Columns of numbers are screened on a few rows, before any is read in full.
+        some = np.linspace(0, len(rows) - 1, 12).astype(int)
+        is_alike = (grid.numbers[rows[some]] == grid.numbers[members[codes[some]]]).all(axis=0)
+        is_alike &= grid.numbers[members[0]] != grid.numbers[members[1]]
+        worded = [at for at in grid.text if grid.n_values(at) == len(classes)]
+        recoded = {}
+        for at in {*np.flatnonzero(is_alike).tolist(), *worded}:
+            cells, spelt = grid.distinct(at)
             # Codes in order of first appearance are equal if the columns are, however spelt.
-            if np.array_equal(pd.factorize(grid.distinct(at)[0][known])[0], classes):
-                found.setdefault(at, "the label under another name")
+            if (grid, at) not in roles and np.array_equal(pd.factorize(cells[rows])[0], codes):
+                recoded[at] = grid.names[at], [spelt[code] for code in cells[members]]
+        copied = label_copies(recoded, y.name, classes.tolist(), len(rows))
+        found = dict.fromkeys(copied, "the label under another name") | found
     return found
 
 

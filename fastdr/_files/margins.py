@@ -1,7 +1,9 @@
 """Rows that are not data: blank rows, totals, comments, and rows that describe the columns."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,6 +17,15 @@ _DIGITS = re.compile(r"\d+")
 _TYPES = {"continuous", "discrete", "string", "time", "numeric", "categorical", "c", "d", "s", "t"}
 # What Orange's third header row says of a column.
 _ROLES = {"class", "target", "meta", "ignore", "weight"}
+# In a header of one row, Orange writes cD#name for a discrete class, and i#name to ignore a column.
+_FLAGS = re.compile(r"([cmi][CDST]?|[CDST][cmi]?)#(.+)")
+_FLAG_WORDS = {"c": "class", "m": "meta", "i": "ignore", "D": "discrete"}
+# Rows below the samples that sum up each column, as a spreadsheet or Olink's export has them.
+_SUMMARY = re.compile(
+    r"(mean|average|median|sd|st\.? ?dev|sem|min|max|(max|plate)? ?lod|[lu]loq|missing data freq"
+    r"|normalization)[.:]?",
+    re.IGNORECASE,
+)
 # At most this many rows describe the columns. They are compared with some rows further down.
 _MOST_DESCRIBING, _ROWS_COMPARED = 8, 60
 
@@ -46,7 +57,17 @@ def trimmed(grid: Grid) -> Grid:
     while width > 1 and is_margin(width - 1):
         width -= 1
     text = {at: cells for at, cells in grid.text.items() if at < width}
-    return replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
+    grid = replace(grid, names=grid.names[:width], numbers=grid.numbers[:, :width], text=text)
+    if "".join(grid.names).count("#") > 1:
+        _read_flags(grid)
+    return grid
+
+
+def _read_flags(grid: Grid) -> None:
+    for at, name in enumerate(grid.names):
+        if found := _FLAGS.fullmatch(name):
+            grid.names[at] = found[2]
+            _mark(grid, [(at, _FLAG_WORDS.get(flag, "")) for flag in found[1]])
 
 
 def _repeated_headers(grid: Grid) -> list[int]:
@@ -92,16 +113,43 @@ def only_samples(grid: Grid) -> Grid:
         words = {at: word for at, word in words.items() if word}
         if not _describes_columns(grid, n_rows, words):
             break
-        if set(words.values()) <= _ROLES:
-            classes = [at for at, word in words.items() if word in ("class", "target")]
-            grid.label = classes[0] if len(classes) == 1 else None
-            grid.aside |= {at: f"marked {word} in the file" for at, word in words.items()}
+        # In a row of types, a list of levels is a type too. Among units, d is days.
+        marks = {at: "discrete" if " " in word else word for at, word in words.items()}
+        said = set(marks.values())
+        if said <= _ROLES or (said <= _TYPES and said & {"c", "continuous"}):
+            _mark(grid, marks.items())
         grid.notes.append(
             f"Skipped line {lines[n_rows]} of {grid.source}, which describes the columns: "
             f"{listing(list(words.values()), 3)}."
         )
         n_rows += 1
-    return grid.without(range(n_rows))
+    return _without_summaries(grid.without(range(n_rows)))
+
+
+def _mark(grid: Grid, marks: Iterable[tuple[int, str]]) -> None:
+    """Take in what Orange says of each column."""
+    for at, word in marks:
+        if word in _ROLES:
+            grid.aside[at] = f"marked {word} in the file"
+        if word in ("class", "target"):
+            grid.label = at
+        if word in ("d", "discrete"):
+            grid.nominal.add(at)
+
+
+def _without_summaries(grid: Grid) -> Grid:
+    last = map(spelling, grid.cells(0, slice(None, -_MOST_DESCRIBING - 1, -1)))
+    names = list(takewhile(_SUMMARY.fullmatch, last))[::-1]
+    # Max may be a patient, SD a patient's initials, and Average a class.
+    is_telling = bool(set(map(str.lower, names)) - {"min", "max", "sd"})
+    if (
+        not is_telling
+        or 2 * len(names) > len(grid)
+        or any(grid.counts(0).get(n, 0) > 1 for n in names)
+    ):
+        return grid
+    grid.notes.append(f"Left out the summaries below the table in {grid.source}: {listing(names)}.")
+    return grid.without(range(len(grid) - len(names), len(grid)))
 
 
 def _describes_columns(grid: Grid, row: int, words: dict[int, str]) -> bool:

@@ -13,7 +13,7 @@ from fastdr._machine.memory import Array
 
 _FEATURE_HEADING = re.compile(
     r"#? ?(gene|probe|feature|entrez|mirna|protein|transcript|otu|asv|clade|metabolite)s?"
-    r"[ _.-]?(ids?|name|family)?|id_ref"
+    r"[ _.-]?(ids?|name|family)?|id_ref|olinkid|(pg\.)?protein\.?groups?"
 )
 # Headings of numbers that describe a gene, a peak or a protein, and so are not samples.
 _FEATURE_PROPERTY = re.compile(
@@ -23,11 +23,19 @@ _FEATURE_PROPERTY = re.compile(
     r"|shift|ppm|nm|cm-1|total|sum|(base)?mean|log2?(fc|foldchange)|[pq][ _.-]?val(ue)?|padj|fdr"
     r"|n\.(proteotypic\.)?sequences)s?( ?[(\[].*)?"
 )
+TALLY = "a counting tool's tally"
 # The reads that HTSeq, DEXSeq, STAR, featureCounts, HUMAnN and MetaPhlAn gave to no feature.
 _TALLY = re.compile(
     r"X?__[a-z][a-zA-Z_]+|(N?_)?(no_?[fF]eature|ambiguous|unmapped|multimapping|not_?aligned)"
     r"|too_low_aQual|alignment_not_unique|_(empty|lowaqual|ambiguous_\w+)|Unassigned_[A-Z]\w+"
     r"|UN(MAPPED|INTEGRATED|GROUPED|CLASSIFIED|KNOWN)(\|.*)?|numOtus|\*"
+)
+# How the samples were processed, which goes with their class only through a flaw of the design.
+_PROCESSING = re.compile(
+    r"((seq|sequencing|extraction|library|pcr|ms|sample)[ _.-]?)?"
+    r"(batch|plate|lane|flow[ _.-]?cell|replicate)([ _.-]?(id|no\.?|nr|num|number))?"
+    r"|(run|injection|acquisition)[ _.-]?order|qc[ _.-]warning|lib(rary)?[ _.-]?size",
+    re.IGNORECASE,
 )
 # STAR appends "Aligned" to a sample's name without a mark between them.
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=\d)(?=[A-Z][a-z]{2})")
@@ -69,8 +77,14 @@ def describes_features(heading: str) -> bool:
     return names_rows(heading) or _FEATURE_PROPERTY.fullmatch(fold(heading)) is not None
 
 
-def tallies(names: Sequence[str]) -> list[int]:
-    return [at for at, found in enumerate(map(_TALLY.fullmatch, names)) if found]
+def not_measurements(names: Sequence[str]) -> dict[int, str]:
+    """The positions of the names that are those of no feature, with the reason."""
+    return {
+        at: TALLY if tally else "says how the samples were processed"
+        for at, name in enumerate(names)
+        if not name[-1:].isdecimal() or "|" in name
+        if (tally := _TALLY.fullmatch(name)) or _PROCESSING.fullmatch(name)
+    }
 
 
 def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:

@@ -11,7 +11,7 @@ from fastdr._files.formats import FilePath, read_grid
 from fastdr._files.grid import Column, Grid
 from fastdr._files.hints import Hints
 from fastdr._files.margins import only_samples
-from fastdr._files.names import fold, listing, match, names_features, names_rows, unique
+from fastdr._files.names import fold, listing, match, names_features, names_rows, repeated, unique
 from fastdr._input.categories import FEW_VALUES
 
 UNLISTED = "not in the sample sheet"
@@ -90,10 +90,13 @@ def _find_features(file: Grid, hints: Hints) -> tuple[int | None, str | None]:
 
 
 def _is_headed_by_classes(file: Grid, label: Column | None) -> bool:
-    """Whether the first row is the label, of samples in columns that have no names."""
-    is_corner = isinstance(label, str) and fold(label) == fold(file.names[0])
-    is_repetitive = is_corner and 2 * len(set(file.names[1:])) < len(file.names)
-    return is_repetitive and file.samples_in is None and file.n_values(0) == len(file)
+    """Whether the first rows hold classes, the label among them, of samples that have no names."""
+    if not isinstance(label, str) or file.samples_in or not repeated(file.names[1:]):
+        return False
+    corners = [file.names[0], *(row[0] for row in file.above)]
+    if not file.find(label) and 2 * len(set(file.names[1:])) < len(file.names):
+        corners += turning.row_names(file, slice(FEW_VALUES))
+    return fold(label) in map(fold, corners) and 2 * file.n_values(0) > len(file) + 2
 
 
 def _side_by_label(file: Grid, label: Column | None) -> str:

@@ -100,6 +100,10 @@ def check_columns(grid: Grid, sheet: Grid, link: Link, unlisted: list[str]) -> N
         near = [name for key in spare[:5] for name in get_close_matches(key, unlisted, n=1)]
         absent = list(dict.fromkeys(near)) if near and listed else unlisted
         fix = ", or delete the rows that have no data" if listed else ""
+        if not listed and 2 * len(unlisted) < len(spare):
+            fix = (
+                ". If the file holds only one sample, first join the samples' files into one table"
+            )
         raise ValueError(
             f"{sheet.source} has no row for {len(absent):,} of the {len(absent) + len(listed):,} "
             f"samples in {grid.source}: {listing(absent)}. It has rows for {listing(spare)}, "
@@ -130,14 +134,24 @@ def lined_up(grid: Grid, sheet: Grid, link: Link) -> Grid:
             fits = [name for name, key in pairs.items() if key == shared[0]]
             raise ValueError(
                 f"The sample {shared[0]!r} of {sheet.source} fits several names in {grid.source}: "
-                f"{listing(fits)}. Write each sample's name in full in the sheet."
+                f"{listing(fits)}. In the sheet, name each sample as the one that you want."
             )
         grid.notes.append(
             f"Matched the samples by a part of their names, as {names[0]!r} to {keys[rows[0]]!r}."
         )
-    if twice := sorted(set(repeated(keys)).intersection(keys[row] for row in rows)):
-        raise ValueError(f"{sheet.source} has several rows for {listing(twice)}. Keep one of each.")
-    if n_unused := len(sheet) - len(set(rows.tolist())):
+    listed = {keys[row] for row in rows}
+    if n_unused := sum(key not in listed for key in keys):
         grid.notes.append(f"{n_unused:,} row(s) of {sheet.source} have no data.")
     label = 1 - link.key_column if len(sheet.names) == 2 else sheet.label
-    return replace(sheet.take(rows), label=label, index=[link.key_column])
+    conflicts = _conflicts(sheet, keys, listed.intersection(repeated(keys)))
+    return replace(sheet.take(rows), label=label, index=[link.key_column], conflicts=conflicts)
+
+
+def _conflicts(sheet: Grid, keys: Sequence[str], twice: set[str]) -> dict[int, str]:
+    """A pipeline's sheet has a row for each lane of a sample, and only some columns differ."""
+    found = {}
+    for at in range(len(sheet.names) if twice else 0):
+        pairs = dict.fromkeys(zip(keys, sheet.spelt(at), strict=True))
+        if differing := repeated([key for key, _ in pairs if key in twice]):
+            found[at] = differing[0]
+    return found

@@ -6,12 +6,19 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fastdr._files.columns import Place, annotations, features, identifiers, sample_names
+from fastdr._files.columns import (
+    Place,
+    annotations,
+    check_not_long,
+    features,
+    identifiers,
+    sample_names,
+)
 from fastdr._files.formats import FilePath
 from fastdr._files.grid import Column, Grid, locate
 from fastdr._files.hints import Hints
 from fastdr._files.labels import check_classes, copies, join_groups, labels, typed
-from fastdr._files.names import listing, match, tallies, unique
+from fastdr._files.names import listing, match, not_measurements, unique
 from fastdr._files.result import Table
 from fastdr._files.samples import UNLISTED, Samples, read_samples
 
@@ -116,9 +123,12 @@ def read_table(
         for at, identifier in identifiers(home).items()
         if (home, at) != label_at and not (home is grid and at in kept)
     }
+    if samples_in is None:
+        check_not_long(grid, [at for home, at in naming if home is grid])
     own = {at: identifier.reason for (home, at), identifier in naming.items() if home is grid}
     own |= {} if found.key is None else {found.key: "the sample names"}
-    reasons = dict.fromkeys(tallies(grid.names), "a counting tool's tally") | grid.aside | own
+    grid.aside = not_measurements(grid.names) | grid.aside
+    reasons = grid.aside | own
     reasons = {at: why for at, why in reasons.items() if at not in kept}
     reasons |= {
         at: why for at, why in copies(grid, roles, y).items() if at not in kept or "sheet" in why
@@ -222,6 +232,11 @@ def _locate_one(column: Column, grids: list[Grid], option: str) -> Place:
         raise ValueError(
             f"{home.source} has {len(found)} columns named {column!r}. "
             f"Give the {option} option a position, such as {found[0]} or {found[1]}."
+        )
+    if found[0] in home.conflicts:
+        raise ValueError(
+            f"{home.source} has several rows for {home.conflicts[found[0]]!r}, which differ in "
+            f"{home.names[found[0]]!r}. Correct them, or keep one."
         )
     return home, found[0]
 

@@ -10,6 +10,7 @@ from fastdr._files.cells import spelling
 from fastdr._files.grid import Grid, text_grid
 from fastdr._files.margins import marked_rows
 from fastdr._files.names import describes_features, fold, listing, names_rows, repeated, unique
+from fastdr._machine.memory import Array
 
 # Headings of the text that says what a feature is, the most telling first.
 _DESCRIPTIONS = [re.compile(word) for word in ("symbol|gene", "descr", "name|taxon", "")]
@@ -29,12 +30,26 @@ def sample_columns(grid: Grid, dropped: Collection[int]) -> list[int]:
     is_numeric = is_number[2 * sizes >= sizes.max()].mean(axis=0) > 0.5
     samples = [
         at
-        for at, name in enumerate(grid.names)
-        if not describes_features(name) and (is_numeric[at] or grid.holds_numbers(at))
+        for at in _between_margins(grid, is_numeric)
+        if not describes_features(grid.names[at]) and (is_numeric[at] or grid.holds_numbers(at))
     ]
     if len(samples) == len(grid.names) and grid.has_header and _names_by_number(grid):
         del samples[0]
     return [at for at in samples if at not in dropped]
+
+
+def _between_margins(grid: Grid, is_numeric: Array) -> range:
+    """Rows above the header, as MS-DIAL writes them, show where the samples start and stop."""
+    start, stop = 0, len(grid.names)
+    for row in grid.above:
+        cells = list(filter(None, row))
+        at = len(row) - len(cells)
+        is_classes = row[at:] == cells and cells.count(cells[0]) == 1 and repeated(cells)
+        if is_classes and (not is_numeric[at] or describes_features(grid.names[at])):
+            start = at + 1
+        if "Average" in row and "Stdev" in row:
+            stop = row.index("Average")
+    return range(start, stop)
 
 
 def _names_by_number(grid: Grid) -> bool:

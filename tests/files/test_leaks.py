@@ -68,6 +68,15 @@ def test_the_label_in_other_words_is_no_feature(save):
     assert list(table.left_out) == ["Label", "illness_code"]
 
 
+def test_a_copy_of_the_label_is_told_from_a_marker(save):
+    frame = noise(np.random.default_rng(0))
+    frame["Label"] = np.repeat(["ill", "well"], N // 2)
+    frame = frame.assign(q1=frame["Label"].str.upper(), marker=np.repeat([0, 1], N // 2))
+    assert list(read_table(save(frame.to_csv(index=False)), "Label").left_out) == ["q1"]
+    frame = frame.assign(Label=np.repeat([*"abc"], N // 3), q1=np.repeat([3, 1, 2], N // 3))
+    assert list(read_table(save(frame.to_csv(index=False)), "Label").left_out) == ["q1"]
+
+
 def test_all_groups_hold(save, refused):
     rows = np.arange(N)
     frame = noise(np.random.default_rng(0))

@@ -44,6 +44,45 @@ TOOLS = {
         None,
         ["Average Rt(min)", "Average Mz"],
     ),
+    "MS-DIAL, with averages": (
+        f"|||organ|{CLASSES}|leaf|leaf\n|||File type|{each('Sample')}|NA|NA\n"
+        f"|||Batch ID|1|1|1|1|Average|Stdev\n"
+        f"Alignment ID|Fill %|Average Mz|MS/MS spectrum|{S}|leaf|leaf\n"
+        f"a|1|101.5|5:3|{A}|11|1\nb|0.5|220.1|7:1 9:2|{B}|3.5|3\nc|1|340.7|8:8|{C}|220|30\n",
+        None,
+        ["Fill %", "Average Mz", "MS/MS spectrum", "leaf"],
+    ),
+    "LEfSe": (f"organ|{CLASSES}\nsite|x|y|z|x\na|{A}\nb|{B}\nc|{C}\n", None, ["site"]),
+    "a batch in numbers": (f"{GENES}Batch|1|1|2|2\n", SHEET, ["Batch"]),
+    "nf-core, with a row for each lane": (
+        GENES,
+        "sample|lane|organ\ns_1|1|leaf\ns_1|2|leaf\ns_2|1|leaf\ns_3|1|root\ns_10|1|root\n",
+        [],
+    ),
+    "GDC": (
+        f"# gene-model: GENCODE v36\ngene_id|gene_name|{S}\nN_unmapped||{C}\n"
+        f"a|Alb|{A}\nb|Hp|{B}\nc|Tf|{C}\n",
+        SHEET,
+        ["gene_name", "N_unmapped"],
+    ),
+    "Spectronaut": (
+        f"PG.ProteinGroups|{each('[1] {}.raw.PG.Quantity')}\na|{A}\nb|{B}\nc|{C}\n",
+        SHEET,
+        [],
+    ),
+    "MZmine": (
+        f"row ID|row m/z|{each('{}.mzML Peak area')}|\na|99.1|{A}|\nb|120.5|{B}|\nc|87.2|{C}|\n",
+        SHEET,
+        ["row m/z"],
+    ),
+    "Olink": (
+        "NPX data||||\nAssay|a|b|c|Plate ID\nUniprot ID|P1|P2|P3|\nOlinkID|OID1|OID2|OID3|\n||||\n"
+        + "".join(f"{row}|plate 1\n" for row in ROWS)
+        + "||||\nLOD|1.5|0.5|2|\nMissing Data freq.|0%|25%|0%|\n",
+        SHEET,
+        ["Assay", "Plate ID"],
+    ),
+    "Orange, with one header row": (f"mS#plant|C#a|b|c|cD#organ\n{LABELLED}", None, ["plant"]),
     "HTSeq": (
         f"{GENES}__no_feature|{C}\n__ambiguous|{B}\n",
         SHEET,
@@ -186,3 +225,32 @@ def test_doubtful_sample_names_are_errors(read, refused):
     refused("no row for 1 of the 4 .*'LFQ intensity s_3'.*s3x", read, MAXQUANT, misspelt)
     refused("'s_1' .* fits several .*'Peptides s_1', 'LFQ intensity s_1'", read, MAXQUANT, SHEET)
     refused("no row for 1 .*'s_3'", read, GENES, SHEET.replace("s_3", "s"))
+
+
+def test_the_file_may_name_its_label_and_categories(read, save):
+    keel = "@relation r\n@attribute k{p,q}\n@attribute a real[1, 2]\n@inputs a\n@outputs k\n@data\n"
+    assert read_table(save(keel + "p, 1.5\nq, 2\n")).y.tolist() == [*"pq"]
+    for header in ("a|D#site|c#k", "a|site|k\nc|1 2|d\n||class"):
+        table = read(f"{header}\n1.5|1|p\n2.5|2|q\n3.5|1|p\n", label=None)
+        assert table.y.tolist() == [*"pqp"]
+        assert table.X["site"].tolist() == [*"121"]
+
+
+def test_tables_of_another_shape_say_what_to_do(read, refused):
+    refused("only one sample", read, "Name|TPM\na|1.5\nb|2\nc|7\n", SHEET)
+    refused("several rows for 's_1', which differ in 'organ'", read, GENES, SHEET + "s_1|root\n")
+    rows = [f"{s}|OID{i}|{i}.5\n" for s in S.split("|") for i in range(12)]
+    long = "SampleID|OlinkID|NPX\n" + "".join(rows)
+    refused("a row for each pair of 'SampleID' and 'OlinkID'", read, long, SHEET)
+    assert len(read(long, SHEET, samples_in="rows").X) == 48
+
+
+def test_accounting_negatives(read, refused):
+    table = read("a|b|organ\n1.5|2|p\n(0.25)|3.5-|q\n(1,200.5)|4|p\n3|1|q\n")
+    assert table.X.to_dict("list") == {"a": [1.5, -0.25, -1200.5, 3], "b": [2, -3.5, 4, 1]}
+    refused("is not a number", read, "a|organ\n-1.5|p\n2|p\n(0.25)|q\n3|q\n")
+
+
+def test_a_sample_is_not_taken_for_a_summary(read):
+    assert len(read("name|a|organ\nAl|1.5|p\nBo|2.5|q\nMax|4|p\n").X) == 3
+    assert len(read("organ|a\nLow|1.5\nAverage|2.5\nLow|4\nAverage|3\n").X) == 4
