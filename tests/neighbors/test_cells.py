@@ -111,7 +111,8 @@ def test_no_bound_loses_a_neighbour(
 
 @pytest.mark.parametrize("width", [1, 5, 48])
 @pytest.mark.parametrize("gap", [255, 256, 300])
-def test_rows_that_sit_on_both_bounds(by_route, through_cells, monkeypatch, width, gap):
+@pytest.mark.parametrize("line_steps", [127, 126.5001])
+def test_rows_that_sit_on_both_bounds(by_route, through_cells, monkeypatch, width, gap, line_steps):
     """Two cells face each other along the diagonal, and rounding moves them apart.
 
     Both triangle inequalities are then equalities, and rows differ in distance by a hair.
@@ -120,7 +121,8 @@ def test_rows_that_sit_on_both_bounds(by_route, through_cells, monkeypatch, widt
     rng = np.random.default_rng(width)
     edge = 126.4999 - rng.uniform(0, 1e-7, (20, 1))
     cell = np.vstack([edge, -edge, [[127], [-127]]]) * np.ones(width)  # Its step is exactly 1.
-    X = np.vstack([cell, cell + gap - 0.001])
+    line = np.r_[127, np.full(width - 1, line_steps)] * gap / 127
+    X = np.vstack([cell, cell + line])
     monkeypatch.setattr(partition, "cells_of", lambda X, _: np.split(np.arange(len(X)), 2))
     for k in (21, 22, 30, 41):
         assert_as_direct(by_route, X, None, k)
