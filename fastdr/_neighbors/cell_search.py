@@ -12,7 +12,13 @@ from fastdr._neighbors.kernels.cell_codes import Cells
 from fastdr._neighbors.kernels.cell_pairs import N_TERMS, Limits
 from fastdr._neighbors.kernels.cell_radii import bound_radii
 from fastdr._neighbors.kernels.cell_screen import screen_pairs
-from fastdr._neighbors.kernels.cell_survivors import KEPT, MEASURED, SCREENED, Measured
+from fastdr._neighbors.kernels.cell_survivors import (
+    KEPT,
+    MEASURED,
+    PENDING_ROOM,
+    SCREENED,
+    Measured,
+)
 from fastdr._neighbors.kernels.distances import COSINE, EUCLIDEAN, SMALLEST_SUM
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists
 from fastdr._neighbors.partition import Partition
@@ -111,7 +117,9 @@ class CellSearch:
         self._allowed_waste += allowed_waste
         # Every pair of rows in two cells may survive, beside those that were waiting.
         most_pairs = self.points.most_slots * self.queries.most_slots
-        work = np.empty((4, most_pairs + (SURVIVOR_BATCH + 1) * SCREEN_PANEL), np.int64)
+        work = np.empty(
+            (2, most_pairs + (SURVIVOR_BATCH + 1) * SCREEN_PANEL + PENDING_ROOM), np.int64
+        )
         # Short calls let Ctrl-C land.
         budget = int(BLOCK_SECONDS / costs.survivor_seconds / 4)
         step = 1 + int(4 * BLOCK_SECONDS / (most_pairs * costs.pair_seconds(costs.level)))

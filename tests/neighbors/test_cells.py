@@ -127,6 +127,11 @@ def test_rows_that_sit_on_both_bounds(by_route, through_cells, monkeypatch, widt
     for k in (21, 22, 30, 41):
         assert_as_direct(by_route, X, None, k)
         assert_as_direct(by_route, X, X[::-1].copy(), k)
+    # A given radius is tight from the start, where one that is searched for begins wide.
+    arguments = None, np.array(np.linalg.norm(X[0] - X[62])), False, float
+    found = search.Index(frozen(X), "euclidean").within(*arguments)[1]
+    expected = by_route("direct", frozen(X)).within(*arguments)[1]
+    assert [row.tolist() for row in found] == [row.tolist() for row in expected]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,6 @@ ORDER = [
 ]
 # Below these, only a subject's estimators may import scikit-learn.
 FIRST_WITH_SKLEARN = ORDER.index("stages")
-KNOWN = {}
 
 
 def imports(nodes):
@@ -60,7 +59,7 @@ def parsed(file):
 def test_imports(file):
     folder, tree = parts(file)[0], parsed(file)
     for library, *path in imports(tree.body):
-        if library == "fastdr" and path and path[0] in ORDER and (folder, path[0]) not in KNOWN:
+        if library == "fastdr" and path and path[0] in ORDER:
             assert ORDER.index(path[0]) <= ORDER.index(folder), path
     for library, *path in imports(ast.walk(tree)):
         if library in ("numba", "llvmlite"):

@@ -24,6 +24,8 @@ from fastdr._neighbors.tuning import (
 SLOT_BITS = 31
 _SLOT_MASK, MUTUAL = (1 << SLOT_BITS) - 1, 1 << 2 * SLOT_BITS
 _LINE_REGISTERS = CACHE_LINE // VECTOR_BYTES
+# The end of each row of `work` holds a batch's offers, of which a pair can make two.
+PENDING_ROOM = 2 * MEASURING_BATCH + 1
 # The entries of a `tally`.
 SCREENED, MEASURED, KEPT = range(3)
 
@@ -50,7 +52,7 @@ def measure_survivors(
     total, width = expand_survivors(masks, places, waiting), X.shape[1]
     tally[MEASURED] += total
     # Rows and lists lie anywhere in memory, so each batch asks for all before it uses any.
-    pending, found = work[2], work[3].view(np.float64)
+    pending, found = places[-PENDING_ROOM:], masks[-PENDING_ROOM:].view(np.float64)
     for first in range(0, total, MEASURING_BATCH):
         stop, n_pending = min(first + MEASURING_BATCH, total), np.uint64(0)
         for place in places[first:stop]:
