@@ -19,8 +19,8 @@ NO_QUANTITY = frozenset({"Filtered", "n. def."})
 
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d+)?")
 _SWAP_MARKS = str.maketrans(".,", ",.")
-# "#3" may name a sample, and #N/A is a spreadsheet's missing value. Markdown fences a table.
-_COMMENT = re.compile(r"#(?!\d+$)|```")
+# "#3" may name a sample, and #N/A is a spreadsheet's missing value.
+_COMMENT = re.compile(r"#(?!\d+$)")
 _SENTENCE = re.compile(r"\S+:\s+\S|(\S+\s+){2}\S")
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
 
@@ -57,6 +57,8 @@ class Notation:
         """A cell as a number: NaN if it is missing, None if it is anything else."""
         if isinstance(cell, float):
             return cell
+        if self.decimal == "." and not self.missing_numbers and NUMBER.fullmatch(str(cell)):
+            return float(cell)
         word = self.word(cell)
         return self._value(word) if word and word not in NO_QUANTITY else math.nan
 

@@ -45,12 +45,15 @@ def parse(text: str, layout: Layout, stop: int | None = None) -> Grid:
     """The rows from `layout.start` to `stop`."""
     width = len(layout.names)
     blocks = _read_blocks(text, layout, stop or len(text))
-    numbers = np.concatenate([block.numbers for block in blocks])
-    lines, positions, line, n_cells = [], [], line_at(text, layout.start), 0
-    for block in blocks:
+    starts = np.cumsum([0, *(len(block.numbers) for block in blocks)])
+    numbers = np.empty((starts[-1], width))
+    parts = list(zip(np.split(numbers, starts[1:-1]), blocks, strict=True))
+    map_tasks(lambda part: np.copyto(part[0], part[1].numbers), parts)
+    lines, positions, line = [], [], line_at(text, layout.start)
+    for start, block in zip(starts, blocks, strict=False):
         lines.append(line + block.lines)
-        positions.append(n_cells + block.positions)
-        line, n_cells = line + block.n_lines, n_cells + block.numbers.size
+        positions.append(start * width + block.positions)
+        line += block.n_lines
     rows, columns = np.divmod(np.concatenate(positions), width)
     has_text = np.bincount(columns, minlength=width) > 0
     cells = np.empty((has_text.sum(), len(numbers)), object)
@@ -152,9 +155,12 @@ def _split(lines: str, mark: str) -> tuple[Any, Array, Array]:
         lines = re.sub(rf"(?m){_QUOTED}|^ +| +$|(?<= ) +", r"\1", lines)
     elif has_spaces and ' "' in lines:
         lines = re.sub(rf"(?<![^{mark}\n]) *{_QUOTED}", r"\1", lines)
-    data = lines.replace(_END, "").removesuffix("\n").encode() + b"\n"
-    flat = np.frombuffer(data.replace(b"\n", f"\n{_END}\n".encode()), np.uint8)
-    flat = flat ^ (flat == ord(mark)) * np.uint8(ord(mark) ^ ord("\n"))  # Marks become line ends.
+    lines = lines.replace(_END, "") if _END in lines else lines
+    data = (lines if lines.endswith("\n") else lines + "\n").encode()
+    marked = np.frombuffer(data.replace(b"\n", f"\n{_END}\n".encode()), np.uint8)
+    flat = (marked == ord(mark)).view(np.uint8)  # Marks become line ends, without further copies.
+    flat *= ord(mark) ^ ord("\n")
+    flat ^= marked
     cells = csv.read_csv(
         pa.py_buffer(flat),
         csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(flat) + 1),

@@ -89,6 +89,8 @@ def read_text(file: FilePath, encoding: str | None) -> tuple[str, list[str]]:
     note = f"Read {path.name} as cp1252 text. If names look garbled, use the encoding option."
     text = str(found)
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if text.startswith("```"):  # Markdown's fence, copied along with a table.
+        text = re.sub(r"\A```.*\n|```\s*\Z", "", text)
     return text, [note] * is_assumed
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastdr._files.cells import Notation
+from fastdr._files.cells import Notation, spellings
 from fastdr._files.hints import Hints
-from fastdr._files.names import fold, names_rows, tidy
+from fastdr._files.names import fold, names_rows
 from fastdr._input.categories import MISSING
 from fastdr._machine.memory import Array
 
@@ -166,7 +166,7 @@ class HeaderJudge:
         ]
 
     def names(self, header: Row) -> list[str]:
-        names = [tidy(cell) for cell in header.cells]
+        names = spellings(header.cells)
         names[0] = names[0].removeprefix("# ")
         n_used = 1 + max((at for at, cells in self.columns.items() if cells), default=0)
         while names and not names[-1]:

@@ -159,7 +159,10 @@ def _edge_columns(body: list[list[str]]) -> dict[int, list[str]]:
 def _notation(source: str, columns: dict[int, list[str]], separator: str, hints: Hints) -> Notation:
     if hints.decimal is not None:
         return Notation(hints.decimal, stated=True)
-    cells = (cell for column in columns.values() for cell in column)
+    cells = [cell for column in columns.values() for cell in column]
+    if "," not in "".join(cells) and separator != ";":
+        plain = (cell for cell in cells if "." in cell and not TWO_READINGS.fullmatch(cell))
+        return Notation(evident=any(map(FRACTION.fullmatch, plain)))
     fractions = [found for cell in cells if (found := FRACTION.fullmatch(cell))]
     marks = Counter(found[1] for found in fractions if not TWO_READINGS.fullmatch(found[0]))
     if fractions and not marks and separator == ";" and not hints.is_sheet:

@@ -93,6 +93,11 @@ def match(wanted: Sequence[str], offered: Sequence[str]) -> Array:
     A looser spelling counts only among names still unmatched, and only where it leaves no choice:
     CD4 and Cd4 may be two genes.
     """
+    if len(wanted) == 1 and (parts := re.findall(r"[a-wyz]+", fold(wanted[0]))):
+        # A list of 50,000 genes need not be respelt to find that a word is nowhere in it.
+        every = "".join(offered)
+        if every.isascii() and max(parts, key=len) not in every.lower():
+            return np.array([-1], dtype=np.intp)
     found: dict[str, int] = {}
     spellings: tuple[Callable[[str], str], ...] = (str, fold, _as_r_writes)
     for spell in spellings:

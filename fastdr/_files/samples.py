@@ -141,7 +141,7 @@ def _side_by_names(
         set(turning.sample_columns(file, ()) if is_fixed else range(len(file.names))) - dropped
     )
     names = [name if at in allowed else "" for at, name in enumerate(file.names)]
-    names[0] = names[0] if file.holds_numbers(0) and not names_rows(names[0]) else ""
+    names[0] = names[0] if not names_rows(names[0]) and file.holds_numbers(0) else ""
     links: dict[str, sheets.Link] = {}
     for partly in (False, True):
         found = {}

@@ -1,6 +1,6 @@
 """Read a labelled table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ from fastdr._files.labels import check_classes, copies, join_groups, labels, typ
 from fastdr._files.names import listing, match, not_measurements, unique
 from fastdr._files.result import Table
 from fastdr._files.samples import UNLISTED, Samples, read_samples
+from fastdr._input.serial_numbers import Identifier
 
 Columns = Column | Iterable[Column]
 
@@ -117,12 +118,7 @@ def read_table(
         check_classes(y, grid.source)
 
     kept = _positions(grid, keep, "keep") | {at for one in categorical for at in grid.find(one)}
-    naming = {
-        (home, at): identifier
-        for home in grids[::-1]
-        for at, identifier in identifiers(home).items()
-        if (home, at) != label_at and not (home is grid and at in kept)
-    }
+    naming = _identifiers(found, label_at, kept)
     if samples_in is None:
         check_not_long(grid, [at for home, at in naming if home is grid])
     own = {at: identifier.reason for (home, at), identifier in naming.items() if home is grid}
@@ -140,9 +136,7 @@ def read_table(
         X.attrs["keep"] = np.array(unique(grid.names), object)[sorted(kept)].tolist()
 
     table = _table(found, X)
-    repeating = [place for place, one in naming.items() if one.groups and place not in roles]
-    if found.key is not None and len(grid.distinct(found.key)[1]) <= len(grid):
-        repeating.insert(0, (grid, found.key))
+    repeating = [place for place in _repeating(found, naming) if place not in roles]
     joined = join_groups(groups_at, [] if groups is False else repeating, y, table.notes)
     roles += [] if joined is None else repeating  # What groups the samples cannot confound.
     table.annotations = annotations(grids, roles, naming).set_axis(X.index)
@@ -182,21 +176,49 @@ def read_features(
     ]
     found = read_samples(path, samples, label, hints, [*drop])
     grid, grids = found.grid, [*found.sheets, found.grid]
-    positions = match(wanted, unique(grid.names)).tolist()
+    names = unique(grid.names)
+    known = set(wanted)
+    pairs = zip(grid.names, names, strict=True)
+    if twice := [name for name, numbered in pairs if name in known and numbered not in known]:
+        raise ValueError(f"{grid.source} has {listing(twice)} more than once. Keep one of each.")
+    positions = match(wanted, names).tolist()
     columns = {at: name for name, at in zip(wanted, positions, strict=True) if at >= 0}
     worded = {at for at, name in columns.items() if name in categorical}
     grid.nominal |= worded
     X = features(grid, list(columns), list(columns.values()), worded)
-    naming = sorted(identifiers(grid).keys() - columns.keys())
-    X.index = sample_names(grid, naming if found.key is None else [found.key])
-    table = _table(found, X)
     usual = [
         (home, at) for home in grids for at in match([usual_label or ""], home.names) if at >= 0
     ]
     label_at = usual[0] if usual and label is None else _locate_label(label, grids)
+    naming = _identifiers(found, label_at, columns)
+    own = [at for home, at in naming if home is grid]
+    X.index = sample_names(grid, own if found.key is None else [found.key])
+    table = _table(found, X)
     if label_at and not (label_at[0] is grid and label_at[1] in columns):
         table.y = labels(*label_at).set_axis(X.index)
+    joined = join_groups([], _repeating(found, naming), None, [])
+    table.groups = None if joined is None else joined.set_axis(X.index)
     return table
+
+
+def _identifiers(
+    found: Samples, label: Place | None, kept: Container[int]
+) -> dict[Place, Identifier]:
+    """Those of the file and of its sheets, but for the label and the file's `kept` columns."""
+    return {
+        (home, at): identifier
+        for home in [found.grid, *found.sheets[::-1]]
+        for at, identifier in identifiers(home).items()
+        if (home, at) != label and not (home is found.grid and at in kept)
+    }
+
+
+def _repeating(found: Samples, naming: Mapping[Place, Identifier]) -> list[Place]:
+    """The columns whose repeated values tie samples together."""
+    places = [place for place, identifier in naming.items() if identifier.groups]
+    if found.key is not None and len(found.grid.distinct(found.key)[1]) <= len(found.grid):
+        places.insert(0, (found.grid, found.key))
+    return places
 
 
 def _table(found: Samples, X: pd.DataFrame) -> Table:

@@ -3,17 +3,18 @@
 import csv
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from fastdr._files.cells import Notation
 from fastdr._files.delimited import parse
 from fastdr._files.grid import Grid, text_grid
 from fastdr._files.hints import Hints
 from fastdr._files.layout import lines_from, sniff
-from fastdr._files.names import fold, listing, repeated, tidy, unique
+from fastdr._files.names import fold, listing, match, repeated, tidy, unique
 from fastdr._input.categories import MISSING
 
 _GEO_BEGIN = re.compile(r"!series_matrix_table_begin.*\s*")
+_GEO_SAMPLES = re.compile(r'^"?!Sample_[^\t,;\n]*([\t,;]).*', re.MULTILINE)
 # Submitters write these for "does not apply", as for the cell line of an untreated control.
 _GEO_LEVELS = {"n/a", "N/A", "not applicable", "Not applicable", "Not Applicable"}
 # The Connectivity Map's missing annotation.
@@ -99,8 +100,8 @@ def read_geo(source: str, text: str, hints: Hints) -> Grid:
     sheet = _geo_sheet(source, text[: begin.start()] if begin else text)
     if hints.is_sheet:
         return sheet
-    stop = text.rfind("!series_matrix_table_end")
-    if begin is None or stop < 0:
+    stop = text.rfind("\n", 0, max(text.rfind("!series_matrix_table_end"), 0)) + 1
+    if begin is None or not stop:
         raise ValueError(f"{source} ends before its table does. Download it again.")
     if len(list(islice(lines_from(text, begin.end()), 3))) < 3:
         raise ValueError(
@@ -110,13 +111,22 @@ def read_geo(source: str, text: str, hints: Hints) -> Grid:
         )
     layout = sniff(source, text[:stop], Hints(".", header=True), begin.end())
     grid = parse(text, replace(layout, as_text={0}), stop)
+    # The table may have been edited. Unless its samples were only renamed, go by their names.
+    names = list(filter(None, grid.names[1:]))
+    rows = match(names, sheet.spelt(sheet.names.index("geo_accession")))
+    if (rows >= 0).all():
+        sheet = sheet.take(rows)
+    elif len(names) != len(sheet):
+        unknown = [name for name, row in zip(names, rows, strict=True) if row < 0]
+        raise ValueError(f"{source} has no accession for {listing(unknown)}. Delete such columns.")
     return replace(grid, samples_in="columns", sheet=sheet)
 
 
 def _geo_sheet(source: str, text: str) -> Grid:
-    lines = (line for line in lines_from(text, 0) if line.lstrip('"').startswith("!Sample_"))
-    rows = [(row[0].removeprefix("!Sample_"), row[1:]) for row in csv.reader(lines, delimiter="\t")]
-    accessions = dict(rows).get("geo_accession")
+    # A spreadsheet may have saved the file with another separator.
+    lines = (csv.reader([line[0]], delimiter=line[1]) for line in _GEO_SAMPLES.finditer(text))
+    rows = [(row[0].removeprefix("!Sample_"), row[1:]) for (row,) in lines]
+    accessions = list(takewhile(bool, dict(rows).get("geo_accession", [])))
     if not accessions or repeated(accessions):
         raise ValueError(f"{source} lacks a !Sample_geo_accession line that names each sample.")
     n_samples = len(accessions)

@@ -125,6 +125,18 @@ def test_other_sources_of_labels(save):
 
 
 @pytest.mark.usefixtures("either_route")
+def test_a_geo_series_that_a_spreadsheet_saved_keeps_its_samples(save):
+    text = GEO.replace("!series_m", '!Sample_kind\t"T"\t"B"\t"N"\n!series_m', 1)
+    clean = read_table(save(text), "kind")
+    for saved in (text.replace("\n", "\t\n"), text.replace("\t", ","), f"```\n{text}```\n"):
+        table = read_table(save(saved), "kind")
+        pd.testing.assert_frame_equal(table.X, clean.X)
+        assert table.y.to_dict() == {"GSM1": "T", "GSM2": "B", "GSM3": "N"}
+    top, begin, rows = text.partition("table_begin\n")
+    rows = "\n".join("\t".join(row.split("\t")[:3]) for row in rows.split("\n"))
+    assert read_table(save(top + begin + rows), "kind").y.to_dict() == {"GSM1": "T", "GSM2": "B"}
+
+
 def test_geo(save):
     series = save(GEO, "series.txt")
     assert_two_genes(read_table(series, "line"), ["n/a", "B", "B"])

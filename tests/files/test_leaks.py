@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fastdr import read_table
+from fastdr._files.table import read_features
 from fastdr._input.identifiers import find_identifiers
 
 N = 60
@@ -95,3 +96,12 @@ def test_samples_without_an_identifier_stand_alone(save):
     frame = noise(np.random.default_rng(0)).assign(patient=patients)
     groups = read_table(save(frame.to_csv(index=False)), "Label").groups
     assert groups.tolist() == [0, 1, *(2 + np.arange(N - 2) // 2)]
+
+
+def test_new_samples_are_grouped_and_have_each_feature_once(save, refused):
+    frame = noise(np.random.default_rng(0)).assign(patient=ADDED["patient"])
+    table = read_features(save(frame.to_csv(index=False)), ["g0", "g1"])
+    assert pd.factorize(table.groups)[0].tolist() == ADDED["patient"].tolist()
+    twice = save("g1,g0,g1\n1.5,2,3\n2.5,1,4\n")
+    refused("'g1' more than once", read_features, twice, ["g0", "g1"])
+    assert read_features(twice, ["g1", "g1.1"]).X["g1.1"].tolist() == [3, 4]
