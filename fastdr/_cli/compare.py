@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import warnings
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
     from fastdr._files.result import Table
 
 __all__ = ["add_arguments", "run"]
-
-# These choose among the features of a --dataset too.
-_FOR_BOTH = ("keep",)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -42,19 +40,16 @@ def run(options: argparse.Namespace) -> int:
     if not options.json:
         show(lines)
 
-    settings = _settings(options, table)
-    model = predictions = None
-    if new and options.n_permutations:  # What the winner needs of NEW is known long before p is.
-        unshuffled: dict[str, Any] = {**settings, "n_permutations": 0}
-        quick = fastdr.compare(table.X, table.y, **unshuffled)
-        predictions = predict(model := refit(quick)[1], new)
-    result = fastdr.compare(table.X, table.y, **settings)
-    if model is None and (new or options.out):
-        model = refit(result)[1]
-        predictions = predict(model, new) if new else None
-    report = Report(
-        result, table, list(map(as_flags, lines + result.notes)), options.warnings, predictions
-    )
+    search = partial(fastdr.compare, table.X, table.y, **_settings(options, table))
+    # What the winner needs of NEW is known long before the p-value is.
+    is_early = bool(new and options.n_permutations)
+    result = search(n_permutations=0) if is_early else search()
+    model = refit(result)[1] if new or options.out else None
+    predictions = predict(model, new) if new and model else None
+    if is_early:
+        result = search()
+    lines = list(map(as_flags, lines + result.notes))
+    report = Report(result, table, lines, options.warnings, predictions)
 
     try:
         for note in save_report(place, report, model) if options.out and model else ():
@@ -71,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _check_usage(options: argparse.Namespace) -> None:
-    for_a_file = [name for name in given(options, FILE_OPTIONS) if name not in _FOR_BOTH]
+    for_a_file = [name for name in given(options, FILE_OPTIONS) if name != "keep"]
     for_new = list(given(options, ("predict_samples", "predict_worksheet")))
     problem = None
     if (options.file is None) == (options.dataset is None):
@@ -115,7 +110,7 @@ def _settings(options: argparse.Namespace, table: "Table") -> dict[str, Any]:
     settings = given(options, SEARCH_OPTIONS)
     settings["groups"] = False if options.no_groups else table.groups
     # In a file, a position counts columns that are gone by now, so the reader passes on names.
-    return settings | (given(options, _FOR_BOTH) if options.dataset else {})
+    return settings | (given(options, ("keep",)) if options.dataset else {})
 
 
 def _read_new(options: argparse.Namespace, table: "Table") -> "Table":
@@ -131,6 +126,10 @@ def _read_new(options: argparse.Namespace, table: "Table") -> "Table":
     # A .cls file labels by position, so it says nothing of another file's samples.
     is_sheet = options.samples and ".cls" not in options.samples.name.lower()
     if new.y is None and is_sheet and not options.predict_samples:
-        with suppress(ValueError):  # The training sheet need not list the new samples.
-            return read(samples=options.samples)
+        # The training sheet need not list the new samples, or not all of them.
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            listed = read(samples=options.samples)
+            if len(listed.X) == len(new.X):
+                return listed
+            new.y = None if listed.y is None else listed.y.reindex(new.X.index)
     return new

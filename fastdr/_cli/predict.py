@@ -60,9 +60,12 @@ def run(options: argparse.Namespace) -> int:
             about = {"best": model.about["winner"], "warnings": options.warnings}
             print(json.dumps(about | predictions.as_json()), flush=True)
         else:
+            needs = f"{model.is_used.sum():,} of their features"
+            if model.depth is not None:
+                needs += ", and most other genes for the sequencing depth"
             lines = [
                 f"Model: {configuration(model.about['winner'])}, fitted to {len(model.codes):,} "
-                f"samples. It needs {model.is_required.sum():,} of their features.",
+                f"samples. It needs {needs}.",
                 f"New samples in {new.source}: {len(new.X):,}.",
             ]
             show(lines + new.notes + new_samples(predictions, saved=bool(options.out)))

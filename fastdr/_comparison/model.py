@@ -28,6 +28,8 @@ from fastdr._steps.scaling import scaled
 
 LACKING = "it lacks most of what the model uses"
 OFF_SCALE = "it is on another scale than the training samples"
+# The share of a size factor that may come from genes that a sample of counts lacks.
+_MOST_DEPTH_LACKING = 0.2
 
 
 class Reduction(NamedTuple):
@@ -138,11 +140,6 @@ class Model:
             is_read[slice(None) if one.columns is None else one.columns] = True
         return np.bincount(self.sources, varies & is_read) > 0
 
-    @property
-    def is_required(self) -> Array:
-        """Counts are corrected for their sample's depth, which takes every gene to know."""
-        return self.is_used | (self.is_numeric & (self.depth is not None))
-
     @cached_property
     def cases(self) -> Array:
         """The training cases before the reduction."""
@@ -178,19 +175,25 @@ class Model:
         if not np.array_equal(frame.columns, self.feature_names):
             offered, wanted = (pd.Index(map(str, one)) for one in (frame.columns, self.names))
             is_repeated = wanted.duplicated() | wanted.isin(offered[offered.duplicated()])
-            if len(twice := wanted[is_repeated & self.is_required]):
+            if len(twice := wanted[is_repeated & self.is_used]):
                 raise ValueError(f"Several features are named {twice[0]!r}: rename them.")
             once = np.flatnonzero(~offered.duplicated(keep=False))
             columns = np.append(once, -1)[offered[once].get_indexer(wanted)]
-        if len(absent := self.names[self.is_required & (columns < 0)]):
+        if len(absent := self.names[self.is_used & (columns < 0)]):
             shown = ", ".join(map(repr, absent[:5].tolist())) + ", ..." * (len(absent) > 5)
             raise ValueError(
-                f"The new samples lack {len(absent):,} of the {self.is_required.sum():,} features "
+                f"The new samples lack {len(absent):,} of the {self.is_used.sum():,} features "
                 f"that the model needs: {shown}"
+            )
+        if self._lacks_depth(columns < 0):
+            raise ValueError(
+                "The model corrects counts for sequencing depth, which it cannot tell from "
+                f"{np.count_nonzero(columns >= 0):,} of the {len(columns):,} genes. Give the whole "
+                "table of counts, and not only the genes that the winner uses."
             )
         # A feature that the model does not need may hold anything at all.
         kinds = np.array([dtype.kind for dtype in frame.dtypes] + ["O"])[columns]
-        is_read = self.is_required | (self.is_numeric & np.isin(kinds, list("biuf")))
+        is_read = self.is_used | (self.is_numeric & np.isin(kinds, list("biuf")))
         read, values = np.flatnonzero(is_read), np.full((len(frame), len(columns)), np.nan)
         levels = {int(read.searchsorted(j)): one for j, one in self.levels.items() if is_read[j]}
         if len(read):
@@ -243,7 +246,13 @@ class Model:
         gappy = np.flatnonzero(gaps.any(axis=1))
         if len(gappy):
             by_number[gappy] |= gaps[gappy] @ self.weights > 0.5 + 1e-9
-        return by_number
+        return by_number | self._lacks_depth(gaps)
+
+    def _lacks_depth(self, gaps: Array) -> Array:
+        """Whether too many genes are missing to tell how deeply a sample was sequenced."""
+        if self.depth_weights is None:
+            return np.zeros(gaps.shape[:-1], bool)
+        return gaps @ self.depth_weights[1] > _MOST_DEPTH_LACKING * self.depth_weights[1].sum()
 
     def _nearest(self, prepared: Array) -> tuple[Array, Array]:
         if not len(prepared):

@@ -10,6 +10,7 @@ the training classes gives:
   deviations, which an offset or a reshaping of the values changes.
 
 A few features in other units move neither number, so the features are also checked one by one.
+That is also the only evidence in a single sample of a small clinical table.
 """
 
 import warnings
@@ -32,7 +33,9 @@ _USUAL_DISTANCE = 0.67
 # Fewer values than this say nothing of a sample's or a feature's scale.
 _FEWEST_VALUES = 5
 # The share of the features that may be far off in a whole batch, and in one sample.
-_ODD_IN_A_BATCH, _ODD_IN_A_SAMPLE = 0.02, 0.25
+_ODD_IN_A_BATCH, _ODD_IN_A_SAMPLE, _SHRUNK_IN_A_SAMPLE = 0.02, 0.25, 0.1
+# One or two extreme values may be what an illness looks like.
+_FEWEST_ODD = 3
 
 
 def check_scale(
@@ -57,7 +60,8 @@ def check_scale(
             size = f"{np.exp(abs(shift)):,.1f} times {'larger' if shift > 0 else 'smaller'}"
             raise _refusal(f"their values are typically at least {size}")
         strays = _check_features(known[:, own], codes, new[:, own], names[own].tolist())
-        judge = narrow if len(own) >= _FEWEST_VALUES else wide
+        judge, judged = (narrow, own) if len(own) >= _FEWEST_VALUES else (wide, every)
+        strays |= _collapsed(known[:, judged], new[:, judged])
         strays |= judge[0].strays(both_ways=True) | judge[1].strays(both_ways=False)
         if _agreed_shift(remoteness, wide[1]) > 0 or strays.mean() > 0.5:
             raise _refusal("their values lie far from those of every class")
@@ -135,6 +139,9 @@ def _measures(known: Array, codes: Array, new: Array) -> list[_Measure]:
     distances = abs(both - _quantile(known.T, 0.5)) / ranges / np.nanstd(known / ranges, axis=0)
     tables = ratios, np.log(np.maximum(distances, _USUAL_DISTANCE))
     tolerances = _TOLERANCES + _TOLERANCES_OF_ONE_FEATURE / np.sqrt(known.shape[1])
+    # Values that vary little, as logarithms do, are thrown off by less, such as another base.
+    variation = np.nanpercentile(np.nanstd(ratios[: len(known)], axis=0), 25)
+    tolerances[0] *= np.fmin(np.maximum(1.5 * variation / _TOLERANCES[0], 0.5), 1)
     return [_Measure(table, codes, most) for table, most in zip(tables, tolerances, strict=True)]
 
 
@@ -166,4 +173,21 @@ def _check_features(known: Array, codes: Array, new: Array, names: list[str]) ->
             * bool(n_others)
         )
     is_far &= (new < np.fmin.reduce(known)) | (new > np.fmax.reduce(known))
-    return is_far.sum(axis=1) >= max(_FEWEST_VALUES, _ODD_IN_A_SAMPLE * len(names))
+    fewest = np.clip(np.count_nonzero(~np.isnan(new), axis=1), _FEWEST_ODD, _FEWEST_VALUES)
+    return is_far.sum(axis=1) >= np.maximum(fewest, _ODD_IN_A_SAMPLE * len(names))
+
+
+def _collapsed(known: Array, new: Array) -> Array:
+    """The samples that are zero throughout, or in which steady features have shrunk impossibly.
+
+    A logarithm does that to the large features of a table, and hardly changes its small ones.
+    """
+    never_zero = new[:, ~(known == 0).any(axis=0)]
+    n_zeros, n_values = np.sum(never_zero == 0, axis=1), np.sum(~np.isnan(never_zero), axis=1)
+    logs = np.log(known)
+    least = np.exp(np.nanmean(logs, axis=0) - _SURE_OF_ONE * np.nanstd(logs, axis=0))
+    has_shrunk = (new != 0) & (new < np.minimum(least, np.fmin.reduce(known) / 4))
+    has_shrunk &= np.fmin.reduce(known) > 0
+    return (n_zeros >= np.maximum(_FEWEST_ODD, 0.9 * n_values)) | (
+        has_shrunk.sum(axis=1) >= max(2, _SHRUNK_IN_A_SAMPLE * known.shape[1])
+    )

@@ -1,5 +1,6 @@
 """Read new samples, to be labelled by a model of another table."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from fastdr._files.cells import level_key
 from fastdr._files.formats import FilePath
 from fastdr._files.names import listing
 from fastdr._files.result import Table
+from fastdr._files.samples import UNLISTED
 from fastdr._files.table import read_features
 from fastdr._machine.memory import Array
 
@@ -22,8 +24,12 @@ def read_new(
     table = read_features(path, names, [names[j] for j in levels], **options)
     if table.X.columns.empty:
         raise ValueError(
-            f"{table.source} has none of the {len(names):,} features of the training data, such as "
+            f"{table.source} has none of the features of the training data, such as "
             f"{listing(names[:3])}. Features are matched by name."
+        )
+    if unlisted := [name for name, why in table.left_out.items() if why == UNLISTED]:
+        warnings.warn(
+            f"Not predicted, as the sample sheet lacks them: {listing(unlisted)}.", stacklevel=2
         )
     for j, known in levels.items():
         if names[j] in table.X:

@@ -183,7 +183,7 @@ def _sole_writer(folder: Path) -> Iterator[None]:
 
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(handle := os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
-        for stage in folder.glob(_HIDDEN + "*"):
+        for stage in folder.glob(_HIDDEN + "[0-9a-f]" * 16):
             _clear(stage)
         yield
     finally:

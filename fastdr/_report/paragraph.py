@@ -6,6 +6,7 @@ from typing import Any
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import parts
 from fastdr._files.names import listing
+from fastdr._report.validation import samples_counted
 
 # A smaller lead than this is not worth changing classifiers for.
 _NOTABLE_GAIN = 0.03
@@ -31,9 +32,9 @@ def annotation_notes(summary: dict[str, Any]) -> list[str]:
     linked = [one["name"] for one in rest if one["is_linked"]]
     free = [one["name"] for one in rest if not one["is_linked"]]
     notes = {
-        f"Features that go with the label: {', '.join(linked)}. Drop any that only records how "
+        f"Features that go with the label: {listing(linked)}. Drop any that only records how "
         "samples were collected.": linked,
-        f"No clear link with the label: {', '.join(free)}.": free,
+        f"No clear link with the label: {listing(free)}.": free,
     }
     return [note for note, applies in notes.items() if applies]
 
@@ -152,7 +153,8 @@ def _checks(summary: dict[str, Any]) -> list[str]:
     if (validation := summary.get("validation")) and validation["score"] is not None:
         sentences.append(
             "Refitted to all samples, the best configuration scored {score:.3f} (95% interval "
-            "{low:.3f} to {high:.3f}) on {n_samples:,} new samples.".format(**validation)
+            "{low:.3f} to {high:.3f}) on ".format(**validation)
+            + f"{samples_counted(validation)}."
         )
     warned = [one for one in summary["annotations"] if one["warning"]]
     return sentences + [f"{one['warning']} {one['test']}" for one in warned]
@@ -168,7 +170,7 @@ def _left_out(reasons: dict[str, str]) -> str:
 def yardstick_note(summary: dict[str, Any]) -> str | None:
     """A sentence if kNN may be the wrong classifier for these data."""
     score, estimate = summary["yardstick"]["score"], summary["estimate"]["score"]
-    if score < max(estimate + _NOTABLE_GAIN, summary["best"]["score"]):
+    if score < estimate + _NOTABLE_GAIN or round(score - summary["best"]["score"], 3) <= 0:
         return None
     return (
         f"Logistic regression scores {score:.3f}, above the winner's expected {estimate:.3f}, so a "

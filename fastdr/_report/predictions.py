@@ -72,5 +72,5 @@ def predict(model: Model, new: Table) -> Predictions:
     validation = None
     if new.y is not None and new.y.notna().any():
         samples["label"] = new.y.to_numpy()
-        validation = plain(validate(model, values, votes, new.y))
+        validation = plain(validate(model, values, votes, new.y, new.groups))
     return Predictions(new.source, model.classes.tolist(), samples, near, validation)

@@ -5,31 +5,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastdr._comparison.copies import find_copies
 from fastdr._comparison.model import Model, Votes
 from fastdr._comparison.performance import class_rates, score, with_interval
 from fastdr._comparison.scale_check import MOST_FEATURES, spaced
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._files.names import listing
 from fastdr._files.new_samples import positions_among
-from fastdr._linalg.moments import column_moments, reciprocals
+from fastdr._input.groups import joined_groups
 from fastdr._machine.memory import Array
-from fastdr._neighbors.search import nearest
+from fastdr._steps.order import row_ranks
 
-# How far a sample may lie from a training case and still be that case, in standard deviations per
-# feature: by rounding in a file, or by being processed again if it also bears the case's name.
-_ROUNDED, _REPROCESSED = 0.005, 0.25
-# Equal values prove a copy if all the training cases together would match so well by chance less
-# often than this.
-_COINCIDENCE = 1e-4
-_CASES_LOOKED_AT = 1000
+# A sample with a training case's name is that case if its features typically differ by less than
+# this share of their ranges, as after rounding or being processed again.
+_SAME_VALUES = 0.02
+# Two cohorts may use the same names, such as 1, 2, 3. Equal values of a few coarse features are
+# then a coincidence, unless they are equal for this share of the shared names.
+_MOST_NAMESAKES = 0.9
 
 
-def validate(model: Model, values: Array, votes: Votes, y: pd.Series) -> dict[str, Any]:
+def validate(
+    model: Model, values: Array, votes: Votes, y: pd.Series, groups: pd.Series | None
+) -> dict[str, Any]:
     """The figures of the labelled samples that the model has not seen, and notes on the others."""
     numbers, words = pd.factorize(y)
     codes = np.array([*positions_among(words, model.classes), -1])[numbers]
     names, is_labelled = y.index.to_numpy(), numbers >= 0
-    is_seen, is_namesake = _training_cases(model, values, y.index)
+    varies = np.fmax.reduce(model.values) > np.fmin.reduce(model.values)
+    columns = spaced(np.flatnonzero(varies & ~np.isnan(values).all(axis=0)), MOST_FEATURES)
+    known, new = (table.take(columns, axis=1) for table in (model.values, values))
+    units, is_copy = _copies(known, model.codes, new, votes.codes)
+    is_namesake, is_same = _namesakes(known, model.case_names, new, y.index)
+    is_seen = is_copy | is_same
     is_unknown = is_labelled & ~is_seen & (codes < 0)
     unknown = listing(list(y[is_unknown].unique()))
     reasons = {
@@ -44,26 +51,42 @@ def validate(model: Model, values: Array, votes: Votes, y: pd.Series) -> dict[st
         if rows.any()
     ]
     counted = ~np.any(list(reasons.values()), axis=0)
+    absent = np.delete(model.classes, codes[codes >= 0]).tolist()
+    if is_unknown.any() and absent:
+        notes.append(f"No sample is labelled {listing(absent)}. Spell the classes as in training.")
+        # A single class would score well with a model that always gives that answer.
+        counted &= len(model.classes) - len(absent) > 1
     if len(namesakes := names[counted & is_namesake].tolist()):
         notes.append(
             f"Counted, as their values are new, although training samples have the same names: "
             f"{listing(namesakes)}. Remove them if they come from the same subjects."
         )
-    figures = _figures(model, codes[counted], votes.codes[counted], votes.shares[counted])
-    return figures | {"in_training": names[is_seen].tolist(), "notes": notes}
+    units = (units if groups is None else joined_groups([units, groups]))[counted]
+    if (n_units := len(np.unique(units))) < len(units):
+        notes.append(
+            f"The intervals rest on {n_units:,} groups, since copies of a sample, and samples that "
+            "share an identifier, count as one."
+        )
+    return _figures(model, codes[counted], votes.codes[counted], votes.shares[counted], units) | {
+        "n_not_counted": np.count_nonzero(~counted),
+        "in_training": names[is_seen].tolist(),
+        "notes": notes,
+    }
 
 
-def _figures(model: Model, codes: Array, predicted: Array, shares: Array) -> dict[str, Any]:
+def _figures(
+    model: Model, codes: Array, predicted: Array, shares: Array, units: Array
+) -> dict[str, Any]:
     scoring, n_classes = model.about["settings"]["scoring"], len(model.classes)
     confusion = np.bincount(codes * n_classes + predicted, minlength=n_classes**2)
     confusion = confusion.reshape(n_classes, -1)
-    sizes = [size for size in confusion.sum(axis=1) if size]
     overall = with_interval(np.nan, 0)
-    if sizes:
+    if len(codes):
+        sizes = np.array([len(np.unique(units[codes == code])) for code in np.unique(codes)])
         # Scores that weigh classes equally are only as sure as the small classes allow.
-        n = len(codes) if scoring == "accuracy" else len(sizes) ** 2 / np.sum(1 / np.array(sizes))
+        n = len(np.unique(units)) if scoring == "accuracy" else len(sizes) ** 2 / np.sum(1 / sizes)
         overall = with_interval(score(scoring, codes, predicted, shares), n)
-    rates = class_rates(confusion, codes, np.arange(len(codes)))
+    rates = class_rates(confusion, codes, units)
     return overall | {
         "scoring": scoring,
         "n_samples": len(codes),
@@ -80,38 +103,39 @@ def verdict(validation: dict[str, Any]) -> str:
         cause = "only one class occurs" if validation["n_samples"] else "no sample can be counted"
         return f"There is no validation, as {cause}."
     return (
-        "Validation on {n_samples:,} new samples: {name} {score:.3f} "
-        "(95% interval {low:.3f} to {high:.3f})."
-    ).format(name=SCORINGS[validation["scoring"]], **validation)
+        "Validation on {samples}: {name} {score:.3f} (95% interval {low:.3f} to {high:.3f})."
+    ).format(
+        samples=samples_counted(validation), name=SCORINGS[validation["scoring"]], **validation
+    )
 
 
-def _training_cases(model: Model, values: Array, names: pd.Index) -> tuple[Array, Array]:
-    """The samples that are training cases under any name, and those that bear a case's name."""
-    cases = pd.Index(model.case_names).astype(str)
-    namesakes = pd.Series(np.arange(len(cases)), cases)[~cases.duplicated()]
-    namesake = namesakes.reindex(names.astype(str), fill_value=-1).to_numpy()
-    is_named = (namesake >= 0) & (not isinstance(names, pd.RangeIndex))
-    varies = np.fmax.reduce(model.values) > np.fmin.reduce(model.values)
-    columns = spaced(np.flatnonzero(varies & ~np.isnan(values).all(axis=0)), MOST_FEATURES)
-    if not len(columns):
-        return np.zeros(len(values), bool), is_named
-    known, new = (table.take(columns, axis=1) for table in (model.values, values))
-    low = np.fmin.reduce(known)
-    known, new = (np.nan_to_num(table - low) for table in (known, new))
-    weights = reciprocals(column_moments(known)[1]) / np.sqrt(len(columns))
-    known, new = known * weights, (new * weights).clip(-1e6, 1e6)
-    distances = np.where(namesake < 0, np.inf, np.linalg.norm(new - known[namesake], axis=1))
-    if _log_chance_of_equality(known) + np.log(len(known) * len(new)) > np.log(_COINCIDENCE):
-        return distances < _ROUNDED, is_named
-    is_copy = nearest(known, new, 1)[0][:, 0] < _ROUNDED
-    return is_copy | (is_named & (distances < _REPROCESSED)), is_named
+def samples_counted(validation: dict[str, Any]) -> str:
+    counted, others = validation["n_samples"], validation["n_not_counted"]
+    part = f"{counted:,} of " if others else ""
+    return f"{part}{counted + others:,} new sample{'s' * (counted + others > 1)}"
 
 
-def _log_chance_of_equality(known: Array) -> float:
-    """That two samples agree in every feature, were the features independent."""
-    rows, total = spaced(known, _CASES_LOOKED_AT), 0.0
-    for column in rows.T:
-        counts = np.unique(column, return_counts=True)[1]
-        chance = float(np.vdot(counts, counts - 1)) / len(rows) / (len(rows) - 1)
-        total += np.log(max(_ROUNDED, chance))
-    return total
+def _copies(known: Array, codes: Array, new: Array, predicted: Array) -> tuple[Array, Array]:
+    """By the comparison's rule: a number that copies share, and which are of a training case."""
+    units, rows = len(known) + np.arange(len(new)), np.flatnonzero(predicted >= 0)
+    if known.shape[1] and len(rows):
+        both = np.vstack([known, new[rows]])
+        if found := find_copies(both, row_ranks(both), np.append(codes, predicted[rows])):
+            joined = joined_groups(found)
+            first_rows = np.unique(joined, return_index=True)[1][joined[len(known) :]]
+            units[rows] = np.append(np.arange(len(known)), units[rows])[first_rows]
+    return units, units < len(known)
+
+
+def _namesakes(known: Array, cases: Array, new: Array, names: pd.Index) -> tuple[Array, Array]:
+    """The samples that bear a training case's name, and those that have its values too."""
+    row_of = {str(name): row for row, name in enumerate(cases.tolist())}
+    rows = np.array([row_of.get(str(name), -1) for name in names])
+    is_named, is_same = rows >= 0, np.zeros(len(rows), bool)
+    gaps = abs(new[is_named] - known[rows[is_named]]) / (
+        np.fmax.reduce(known) - np.fmin.reduce(known)
+    )
+    n_compared = np.count_nonzero(~np.isnan(gaps), axis=1)
+    is_same[is_named] = np.nansum(gaps, axis=1) < _SAME_VALUES * n_compared
+    is_same &= is_same.sum() >= _MOST_NAMESAKES * is_named.sum()
+    return is_named & (not isinstance(names, pd.RangeIndex)), is_same

@@ -95,23 +95,47 @@ def test_the_training_file_validates_nothing(command, study):
     assert "no validation" in command(*train, "--predict", train[1], "--out", "out").out
 
 
-def test_equal_values_of_a_few_coarse_features_are_no_copies(command):
+@pytest.mark.parametrize("named", [False, True])
+def test_equal_values_of_a_few_coarse_features_are_no_copies(command, named):
     rng, y = np.random.default_rng(0), np.arange(120) % 2
     table = pd.DataFrame((rng.random((120, 2)) < 0.15) != y[:, None], columns=["a", "b"]) * 1
-    table.assign(y=y)[:80].to_csv("train.csv", index=False)
-    table.assign(y=y)[80:].add_prefix("new ", axis=0).rename_axis("id").to_csv("new.csv")
-    options = (
-        "--label",
-        "y",
-        "--methods",
-        "raw",
-        "--n-repeats",
-        1,
-        "--predict",
-        "new.csv",
-        "--json",
+    for name, part in (("train.csv", table.assign(y=y)[:80]), ("new.csv", table.assign(y=y)[80:])):
+        part.reset_index(drop=True).rename_axis("id").to_csv(name, index=named)
+    train = ("compare", "train.csv", "--label", "y", "--methods", "raw", "--n-repeats", 1, "--json")
+    for name, count in (("new.csv", 40), ("train.csv", 0)):
+        assert command(*train, "--predict", name).json()["validation"]["n_samples"] == count
+
+
+def test_replicates_neither_count_as_new_nor_narrow_the_interval(command, study):
+    model, _, old, new = study
+    again = pd.concat([old[:3], new]).add_prefix("again ", axis=0)
+    again.iloc[:, :-1] *= np.random.default_rng(0).lognormal(0, 0.05, (27, 100))
+    new.to_csv("once.csv")
+    pd.concat([new, again]).to_csv("twice.csv")
+    once, twice = (
+        command("predict", model, name, "--json").json()["validation"]
+        for name in ("once.csv", "twice.csv")
     )
-    assert command("compare", "train.csv", *options).json()["validation"]["n_samples"] == 40
+    assert twice["in_training"] == ["again S0", "again S1", "again S2"]
+    assert twice["high"] - twice["low"] == pytest.approx(once["high"] - once["low"], abs=0.03)
+    assert "on 48 of 51 new samples" in command("predict", model, "twice.csv").out
+
+
+def test_a_misspelt_class_leaves_no_score_on_the_other_alone(command, study):
+    model, _, _, new = study
+    new.replace("ill", "sick").to_csv("new.csv")
+    validation = command("predict", model, "new.csv", "--json").json()["validation"]
+    assert validation["score"] is None and "No sample is labelled 'ill'" in validation["notes"][1]
+
+
+def test_a_sheet_loses_no_new_sample_unnoticed(command, study):
+    model, _, old, new = study
+    pd.concat([old, new]).iloc[:, :-1].T.to_csv("all.csv")
+    old["state"].to_csv("sheet.csv")
+    files = ("all.csv", "--samples", "sheet.csv")
+    found = command("compare", *files, *SEARCH, "--predict", "all.csv", "--json").json()
+    assert [one["sample"] for one in found["predictions"]] == [*old.index, *new.index]
+    assert "sheet lacks them: 'S36'" in command("predict", model, *files, "--json").errors[0]
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,39 @@ def test_ratios_near_one_are_refused_once_logged():
         fitted(X[:40], y, "pls").predict(np.log2(X[40:]))
 
 
+@pytest.mark.parametrize(("method", "size"), [("ig", 3), ("pls", 2)])
+def test_logarithms_to_another_base_are_refused(genes, method, size):
+    X, y, new, _ = genes
+    X, new = (one**2.5 / 2**12 + 1 for one in (X, new))  # Wide scatter, which hides a shift.
+    model = fitted(np.log2(X), y, method, size)
+    assert not pd.isna(model.predict(np.log2(new * 1.3))).any()
+    with pytest.raises(ValueError, match="another scale"):
+        model.predict(np.log(new))
+
+
+@pytest.mark.parametrize("name", ["liver", "cancer"])
+@pytest.mark.parametrize("change", [np.log1p, np.zeros_like])
+def test_a_single_clinical_sample_that_is_logged_or_all_zeros_is_refused(dataset, name, change):
+    X, y = dataset(name)
+    model = fitted(X[::2], y[::2], "pls")
+    assert not pd.isna(model.predict(X[1::2])).any()
+    for row in (1, 3, 5):
+        with pytest.raises(ValueError, match="another scale"):
+            model.predict(change(X[[row]]))
+
+
+def test_counts_need_enough_genes_to_tell_the_depth(genes):
+    X, y, new, truth = genes
+    X, new = X.round(), new.round()
+    model = fitted(X, y, "ig", 10, log=True, normalize=True)
+    assert_array_equal(model.predict(new.iloc[:, 279::-1]), truth)
+    with pytest.raises(ValueError, match="depth, which it cannot tell from 20 of the 300 genes"):
+        model.predict(new.iloc[:, :20])
+    new.iloc[0, 20:] = np.nan
+    with pytest.warns(UserWarning, match="lacks most"):
+        assert model.predict(new).tolist() == [None, *truth[1:]]
+
+
 def test_one_feature_in_another_unit_is_named(dataset):
     X, y = dataset("cancer")
     X = pd.DataFrame(X).add_prefix("f")
