@@ -41,7 +41,8 @@ def contest(X, with_hnsw=True):
     peers = {}
     for name, (module, search) in searches.items():
         if library := optional(module):
-            search(library, X[:5000].copy())  # pynndescent compiles itself.
+            if name == "pynndescent":  # It compiles itself, and some parts only for many rows.
+                search(library, X[:40_000])
             peers[name] = partial(search, library, X)
     sample = np.arange(0, len(X), len(X) // 2000)
 
