@@ -1,9 +1,7 @@
 """Small public calls that between them reach every kernel, so that the cache fills."""
 
-import tempfile
 import warnings
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,11 +21,12 @@ def reach_every_kernel() -> None:
             for shape in ((30, 400), (600, 20), (600, 4), (300, 300)):
                 for X in _forms(rng.normal(size=shape).astype(dtype)):
                     _reductions(X)
-        _file_and_comparison(rng.integers(100, size=(40, 3000)))
+            _features_and_gaps(rng.normal(size=(100, 90)).astype(dtype))
+        _comparisons(rng.normal(size=(40, 3000)))
 
 
 def _neighbors(X: Array) -> None:
-    # Small distances between far clusters blunt the screen of bytes, which gives way to shorts.
+    # Small distances between far clusters are too fine for bytes, which give way to shorts.
     clusters = X + 1000 * np.sign(X[:, :1])
     wide = np.tile(X, 8)
     # Few rows are measured directly, few columns go into a tree, and the rest is screened.
@@ -40,7 +39,9 @@ def _neighbors(X: Array) -> None:
             fastdr.knn(points, queries[:1], metric=metric)
             fastdr.pairwise_distances(queries[:1], points[:100], metric=metric)
     fastdr.knn(X, X[:1], 100)
+    fastdr.knn(np.tile(X[:, :3], 4))  # The graph goes through cells.
     fastdr.pairwise_distances(X.T)
+    fastdr.pairwise_distances(X[:2].astype(float) * 1e-200)
     fitted = fastdr.NearestNeighbors().fit(wide)
     for count in (500, 40):  # Once the points are packed, threads share them for few queries.
         fitted.kneighbors(wide[:count])
@@ -73,10 +74,16 @@ def _reductions(X: Any) -> None:
         fastdr.PLSRegression().fit(X, X[:, :2]).predict(X)
 
 
-def _file_and_comparison(counts: Array) -> None:
-    """Only a file this wide, or a large one, is read by a kernel."""
-    counts[:, 0] %= 2
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(path := Path(folder, "counts.csv"), counts, "%d", ",")
-        table = fastdr.read_table(path, label=0, header=False)
-    fastdr.compare(table.X, table.y, cv=2, n_repeats=1, scoring="roc_auc", progress=False)
+def _features_and_gaps(X: Array) -> None:
+    y, rows = np.arange(len(X)) % 2, np.arange(3000, dtype=X.dtype)
+    fastdr.info_gain(rows[:, None] + 0.5, rows // 20 % 2)  # Long, and with many cuts.
+    fastdr.mutual_info_classif(X, y)
+    fastdr.mutual_info_regression(X, X[:, 0])
+    fastdr.KNNImputer().fit_transform(np.where(X > 2, np.nan, X))
+
+
+def _comparisons(X: Array) -> None:
+    y = np.arange(len(X)) % 2
+    for scoring in ("accuracy", "roc_auc"):
+        fastdr.compare(X, y, cv=2, n_repeats=1, scoring=scoring, n_permutations=2, progress=False)
+    fastdr.ReducedKNNCV(["pca+rp+ig"], [2], cv=2, n_repeats=1).fit(X, y).explain(X)
