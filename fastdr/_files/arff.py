@@ -49,7 +49,7 @@ def read_arff(source: str, text: str, hints: Hints) -> Grid:
             row = min(map(grid.spelt(at).index, unknown))
             raise ValueError(
                 f"{grid.place(row, at)}: {grid.spelt(at)[row]!r} is not one of the declared "
-                f"values, {listing(list(dict.fromkeys(declared)))}."
+                f"values, {listing(list(filter(None, dict.fromkeys(declared))))}."
             )
     output = _OUTPUT.search(text, 0, data.start())
     label = names.index(output[1]) if output and output[1] in names else len(names) - 1
