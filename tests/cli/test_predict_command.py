@@ -14,6 +14,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
 from fastdr._cli.main import main
+from fastdr._comparison.estimate import wilson
 
 SEARCH = ("--methods", "ig", "--n-components", "8", "-k", "3", "--cv", "3", "--n-repeats", "1")
 
@@ -119,6 +120,14 @@ def test_replicates_neither_count_as_new_nor_narrow_the_interval(command, study)
     assert twice["in_training"] == ["again S0", "again S1", "again S2"]
     assert twice["high"] - twice["low"] == pytest.approx(once["high"] - once["low"], abs=0.03)
     assert "on 48 of 51 new samples" in command("predict", model, "twice.csv").out
+
+
+def test_a_patients_samples_count_once_in_the_interval(command, study):
+    model, _, _, new = study
+    new.assign(patient=[f"P{row // 4}{row % 2}" for row in range(24)]).to_csv("new.csv")
+    found = command("predict", model, "new.csv", "--json").json()["validation"]
+    assert found["n_samples"] == 24
+    assert [found["low"], found["high"]] == pytest.approx(wilson(found["score"], 12))
 
 
 def test_a_misspelt_class_leaves_no_score_on_the_other_alone(command, study):

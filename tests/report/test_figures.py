@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import fastdr
 from fastdr._comparison import yardstick
 from fastdr._files.result import Table
+from fastdr._report.paragraph import annotation_notes, yardstick_note
 from fastdr._report.summary import Report
 
 
@@ -73,6 +74,19 @@ def test_a_large_table_limits_the_yardsticks_rows_and_says_so(monkeypatch):
     limited = Report(result).summary
     assert whole["n_training_rows"] is None and "200 training" in limited["methods_paragraph"]
     assert limited["yardstick"]["score"] == pytest.approx(whole["score"], abs=0.03)
+
+
+@pytest.mark.parametrize(("best", "is_advised"), [(0.9, True), (1.0, False)])
+def test_a_linear_model_is_advised_only_if_it_beats_the_winner(best, is_advised):
+    scores = {"yardstick": 1.0, "estimate": 0.85, "best": best}
+    note = yardstick_note({name: {"score": score} for name, score in scores.items()})
+    assert bool(note) == is_advised
+
+
+def test_many_annotations_take_one_short_line():
+    found = [{"name": f"column {j}", "warning": None, "is_linked": False} for j in range(60)]
+    (note,) = annotation_notes({"annotations": found})
+    assert len(note) < 110 and note.endswith("and 55 more.")
 
 
 def test_the_yardstick_on_brain(dataset):

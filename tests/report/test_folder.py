@@ -110,7 +110,7 @@ def test_failure_at_any_step_restores_all(out, monkeypatch, error, takes_effect,
 def test_the_next_run_clears_up_after_a_kill_at_any_step(out, monkeypatch, step):
     Destination(out).write({"other": b"another command's"})
     (out / ".fastdr-mine").mkdir()
-    (out / ".fastdr-mine" / "notes").write_bytes(b"mine")
+    (out / ".fastdr-mine" / "old-notes").write_bytes(b"mine")
     calls, real = count(), os.replace
 
     def dying(*move):  # From then on nothing happens, not even the clearing up.
@@ -124,4 +124,4 @@ def test_the_next_run_clears_up_after_a_kill_at_any_step(out, monkeypatch, step)
         Destination(out).write({"a": b"new"}, ["stale"])
     assert len(list(out.glob(".fastdr-*"))) == 2
     Destination(out).write({"a": b"newer"}, ["stale", "other"])
-    assert results(out) == {"a": b"newer", ".fastdr-mine": False, ".fastdr-mine/notes": b"mine"}
+    assert results(out) == {"a": b"newer", ".fastdr-mine": False, ".fastdr-mine/old-notes": b"mine"}
