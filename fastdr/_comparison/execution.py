@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
@@ -18,6 +18,9 @@ from fastdr._machine.threads import thread_count, thread_limit
 # With progress="auto", a run shorter than this draws no bar.
 QUIET_SECONDS = 2
 
+# A function of the study, and the repeats or permutations that it is to work through.
+Task = tuple[Callable[[Study, range], Any], range]
+
 
 def execute(
     study: Study, n_permutations: int, n_jobs: int | None, progress: bool | str
@@ -25,9 +28,9 @@ def execute(
     """The outcome of each repeat, and the permutation test's scores, the true labels' first."""
     backend, n_workers = _configured_backend(n_jobs)
     parts = batches(study, n_permutations, n_workers) if n_permutations else []
-    if n_workers > 1:
+    if n_workers > 1 or _is_dask(backend):
         with _progress_bar("Comparing", 1, progress) as report:
-            return _on_joblib(study, parts, backend, n_workers, report)
+            return _on_workers(study, parts, backend, n_workers, report)
     # A search and a batch of permutations go at different paces, so each has a bar of its own.
     with thread_limit(local_threads(n_jobs)):
         with _progress_bar("Comparing", 1, progress) as report:
@@ -47,7 +50,7 @@ def _configured_backend(n_jobs: int | None) -> tuple[Any, int]:
     backend, configured_jobs = parallel.get_active_backend(prefer="threads")
     if type(backend) in (parallel.SequentialBackend, parallel.ThreadingBackend):
         return None, 1
-    return backend, parallel.effective_n_jobs(n_jobs or configured_jobs)
+    return backend, max(1, parallel.effective_n_jobs(n_jobs or configured_jobs))
 
 
 def local_threads(n_jobs: int | None) -> int:
@@ -56,41 +59,56 @@ def local_threads(n_jobs: int | None) -> int:
     return min(n_jobs, allowed) if n_jobs > 0 else max(1, allowed + 1 + n_jobs)
 
 
-def _on_joblib(
+def _on_workers(
     study: Study, parts: list[range], backend: Any, n_workers: int, report: Report
 ) -> tuple[list[Outcomes], Array]:
-    import joblib
-
-    data, n_repeats = _sent_once(study, backend), len(study.repeats)
+    n_repeats = len(study.repeats)
     # The long tasks go first, so that the short ones even out the workers' finishing times.
-    calls = [joblib.delayed(best_scores)(data, numbers) for numbers in parts]
-    calls += [joblib.delayed(search)(data, [number]) for number in range(n_repeats)]
-    return_as = "generator" if backend.supports_return_generator else "list"
+    tasks: list[Task] = [(best_scores, numbers) for numbers in parts]
+    tasks += [(search, range(number, number + 1)) for number in range(n_repeats)]
     results: list[Any] = []
-    for result in joblib.Parallel(n_workers, return_as=return_as, batch_size=1)(calls):
+    if _is_dask(backend):
+        done: Iterable[Any] = _on_dask(study, tasks, backend.client)
+    else:
+        done = _on_joblib(study, tasks, backend, n_workers)
+    for result in done:
         # A batch repeats the work of a whole search, and more.
         report((1 if len(results) < len(parts) else 1 / n_repeats) / (len(parts) + 1))
         results.append(result)
     return [own[0] for own in results[len(parts) :]], np.concatenate([[], *results[: len(parts)]])
 
 
-def _sent_once(study: Study, backend: Any) -> Any:
-    """On Dask, a future of the study, which each worker fetches once.
+def _on_joblib(study: Study, tasks: list[Task], backend: Any, n_workers: int) -> Iterable[Any]:
+    import joblib
 
-    It is a task's result, since Dask can make that again when the workers that hold it die,
+    calls = [joblib.delayed(function)(study, part) for function, part in tasks]
+    return_as = "generator" if backend.supports_return_generator else "list"
+    return joblib.Parallel(n_workers, return_as=return_as, batch_size=1)(calls)
+
+
+def _on_dask(study: Study, tasks: list[Task], client: Any) -> Iterator[Any]:
+    """Through the client itself, since joblib would keep the tasks from a cluster of one thread.
+
+    The study is a task's result, which Dask can make again when the workers that hold it die,
     whereas scattered data is lost with them.
     """
-    if type(backend).__name__ != "DaskDistributedBackend":
-        return study
     from distributed import wait
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        future = backend.client.submit(Study, **vars(study), pure=False)
+        data = client.submit(Study, **vars(study), pure=False)
     # Dask would otherwise queue the few, long tasks on the one worker that has the data.
-    wait(future)
-    backend.client.replicate(future)
-    return future
+    wait(data)
+    client.replicate(data)
+    futures = [client.submit(function, data, part, pure=False) for function, part in tasks]
+    try:
+        yield from (future.result() for future in futures)
+    finally:
+        client.cancel(futures)
+
+
+def _is_dask(backend: Any) -> bool:
+    return type(backend).__name__ == "DaskDistributedBackend"
 
 
 @contextmanager

@@ -58,6 +58,14 @@ def test_dask_workers_all_take_part_and_get_the_data_once(made, local, client):
     assert not [key for keys in fetches for key in keys if key.startswith("Study")]
 
 
+def test_other_joblib_backends(made, local):
+    class Custom(joblib.parallel.ThreadingBackend):
+        """Not one of the backends that fastdr's own threads replace."""
+
+    with joblib.parallel_config(backend=Custom(), n_jobs=2):
+        assert_same(fastdr.compare(*made(), **OPTIONS), local)
+
+
 def test_a_dask_worker_may_die_midway(made, local, client):
     from distributed import SchedulerPlugin
 
@@ -67,7 +75,7 @@ def test_a_dask_worker_may_die_midway(made, local, client):
         """Ends the first worker to finish a batch, along with its results and its data."""
 
         def transition(self, key, start, finish, *_, worker=None, **__):
-            if finish == "memory" and "batch" in key and not killed.is_set():
+            if finish == "memory" and "best_scores" in key and not killed.is_set():
                 killed.set()
                 os.kill(pids[worker], signal.SIGTERM)
 
@@ -75,3 +83,13 @@ def test_a_dask_worker_may_die_midway(made, local, client):
     with joblib.parallel_config(backend="dask"):
         assert_same(fastdr.compare(*made(), **OPTIONS), local)
     assert killed.is_set()
+
+
+def test_a_dask_cluster_of_one_thread_gets_the_tasks(made, local, client):
+    client.cluster.scale(1)
+    client.sync(client.cluster._correct_state)
+    [before] = client.run(lambda dask_worker: dask_worker.state.executed_count).values()
+    with joblib.parallel_config(backend="dask"):
+        assert_same(fastdr.compare(*made(), **OPTIONS), local)
+    [after] = client.run(lambda dask_worker: dask_worker.state.executed_count).values()
+    assert after - before == 1 + 1 + 3  # The study, one batch and three repeats.

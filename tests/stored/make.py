@@ -1,6 +1,8 @@
 """Store small fitted models and a saved result, for later releases to open.
 
 python -m tests.stored.make FOLDER   (a new folder for each format; never remake an old one)
+
+Keep only the files whose format has changed, with expected.npz, summary.json and scores.csv.
 """
 
 import gzip

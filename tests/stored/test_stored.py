@@ -48,6 +48,13 @@ def test_a_stored_result_matches_its_saved_files_and_can_replace_them(folder, tm
     assert "Expected accuracy" in (tmp_path / "saved" / "report.html").read_text("utf-8")
 
 
+def test_the_pipeline_of_a_format_1_result_still_settles_ties_by_the_order_of_its_rows():
+    pipeline = opened(FOLDERS[0] / "Comparison.pickle.gz").pipeline("raw")
+    X, y = np.arange(20)[:, None] % 2, np.arange(20) // 10
+    assert pipeline.fit(X, y).predict([[0], [1]]).tolist() == [0, 0]
+    assert pipeline.fit(X, 1 - y).predict([[0], [1]]).tolist() == [1, 1]
+
+
 def test_every_estimator_is_stored():
     assert {file.name.split(".")[0] for file in PICKLES} >= set(estimator_classes())
 
