@@ -36,9 +36,9 @@ class TablePreparer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     ----------
     log : bool, default=False
         Take log2(x + 1) of the numeric columns.
-    normalize : bool, default=False
-        First correct the numeric columns for sequencing depth. Whole counts are thinned at random
-        to the depth of the shallow training samples, and all values are divided by a size factor.
+    normalize : bool or sequence of bool, default=False
+        First correct the numeric features, or those marked, for sequencing depth. Numbers of reads
+        are thinned at random to a shallow training sample's depth, then divided by a size factor.
     columns : sequence of bool, optional
         Which columns are features. A table may come with or without the others.
 
@@ -65,10 +65,10 @@ class TablePreparer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """
 
     # Models that were stored before these parameters existed lack them.
-    normalize: bool = False
+    normalize: Any = False
     columns: Any = None
 
-    def __init__(self, log: bool = False, normalize: bool = False, columns: Any = None) -> None:
+    def __init__(self, log: bool = False, normalize: Any = False, columns: Any = None) -> None:
         self.log = log
         self.normalize = normalize
         self.columns = columns
@@ -78,11 +78,12 @@ class TablePreparer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         X = _features(X, self.columns)
         self.levels_ = find_levels(as_frame(X))
         values = self._numbers(X, reset=True)
-        if self.normalize:
-            numeric = numeric_columns(values.shape[1], self.levels_)
-            self.depth_ = counts.common_depth(*counts.depths(values, numeric))
-            values = counts.thinned(values, numeric, self.depth_)
-            self.depth_weights_ = counts.size_weights(values, numeric)
+        if np.any(self.normalize):
+            genes = numeric_columns(values.shape[1], self.levels_) & self.normalize
+            rows, depths = np.arange(len(values)), counts.totals(values, genes)
+            self.depth_ = counts.common_depth(values, rows, genes, depths)
+            values = counts.thinned(values, genes, self.depth_)
+            self.depth_weights_ = counts.size_weights(values, genes)
             values = counts.divide_by_size(values, self.depth_weights_)
         self.fill_ = typical_values(self._logged(values), self.levels_)
         return self
@@ -91,7 +92,7 @@ class TablePreparer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """The table as numbers, without gaps."""
         check_is_fitted(self, "fill_")
         values = self._numbers(_features(X, self.columns), reset=False)
-        if self.normalize:
+        if np.any(self.normalize):
             weights = self._fitted_array("depth_weights_", 2, values.shape[1])
             values = counts.corrected(values, self.depth_, weights)
         values = self._logged(values)

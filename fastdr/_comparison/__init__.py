@@ -7,7 +7,8 @@ From input to folds
     `samples` leaves out identifiers and the label, groups the rows that belong together (`copies`
     finds replicates), and numbers the groups in an order that follows their contents. Everything
     random is drawn over those numbers, so a shuffled file gives the same result. `folds` deals
-    them out, and on a tall table picks a sample of each class to test. `study` holds the rest.
+    them out, and on a tall table picks a sample of each class to test. `genes` recognises
+    counts, and `study` holds the whole plan.
 
 The search
     `features` prepares a fold with the functions in `_steps`, and reduces it with the algorithms

@@ -19,6 +19,8 @@ _COLUMNS, _SAMPLED_ROWS, _PROBED_ROWS = 256, 256, 1000
 _NEIGHBORS, _FEWEST_NEIGHBORS = 24, 5
 # Near-copies lie within this share of the distance to the next row.
 _NEAR = 0.6
+# More than this many may well be a real subtype, unless they lie within the smaller share.
+_MOST_LOOSE_COPIES, _VERY_NEAR = 6, 0.1
 # Copies number at most this many, unless they are exact and under a tenth of the table.
 _MOST_COPIES = 10
 # Of the rows that are taken for copies, chance may account for this share at most.
@@ -121,6 +123,7 @@ def _near_copies(table: Array, chances: Array, rows: Array, sizes: Array, most: 
     beyond = np.minimum(distances[:, 2 : n_tried + 1], np.median(distances[:, -1]))
     ratios = distances[:, 1:n_tried] / beyond
     ratios[sizes[others[:, :n_tried]].cumsum(axis=1)[:, 1:] > most[rows, None]] = 1
+    ratios[:, _MOST_LOOSE_COPIES - 1 :] *= _NEAR / _VERY_NEAR
     ends, ratios = ratios.argmin(axis=1) + 1, ratios.min(axis=1)
     near = np.flatnonzero(ratios < _NEAR)
     # Where the data has d dimensions, a ratio of r or less turns up with a chance of r ** d.

@@ -19,7 +19,7 @@ from fastdr._pca.components import principal_components
 from fastdr._pls.simpls import class_responses, simpls
 from fastdr._projection import achlioptas
 from fastdr._steps import counts
-from fastdr._steps.encoding import binarised, logged, numeric_columns, typical_values
+from fastdr._steps.encoding import binarised, logged, typical_values
 from fastdr._steps.neighbors import nested_neighbors
 from fastdr._steps.scaling import has_wild_values, range_scaling, scaled, z_scaling
 
@@ -54,11 +54,10 @@ class Shared:
         sorts = self.complete and self.small and "ig" in self.largest
         sorts = sorts and not (study.standardize and has_wild_values(self.X))
         self.sorted = SortedColumns(self.X, len(study.classes)) if sorts else None
-        if study.normalize:
-            self.numeric = numeric_columns(self.X.shape[1], study.levels)
-            self.depths = counts.depths(self.X, self.numeric)
+        if study.genes is not None:
+            self.genes, self.depths = study.genes, counts.totals(self.X, study.genes)
             # Most folds find the same common depth, and a row's draws depend on nothing else.
-            thinned = partial(counts.thinned, self.X, self.numeric)
+            thinned = partial(counts.thinned, self.X, self.genes)
             self.thinned = lru_cache(maxsize=4 if self.small else 1)(thinned)
 
     def map(self, function: Callable[[Any], Any], folds: Sequence[Any]) -> list[Any]:
@@ -103,9 +102,10 @@ class Fold:
         return scaled(X, rows, z_scaling(X, rows[: self.n_train], study.standardize is True))
 
     def _corrected(self) -> Array:
-        depth = counts.common_depth(*(one[self.train] for one in self.shared.depths))
-        X = self.shared.thinned(depth)[self.rows]
-        return counts.divide_by_size(X, counts.size_weights(X[: self.n_train], self.shared.numeric))
+        shared = self.shared
+        depth = counts.common_depth(shared.X, self.train, shared.genes, shared.depths)
+        X = shared.thinned(depth)[self.rows]
+        return counts.divide_by_size(X, counts.size_weights(X[: self.n_train], shared.genes))
 
     def _imputed(self, X: Array) -> Array:
         step = max(1, SMALL_TABLE_BYTES // (8 * len(X)))

@@ -12,9 +12,8 @@ from fastdr.stages import NeighborVote, OrderedPipeline, RangeScaler, Standardiz
 def build_pipeline(study: Study, method: str, size: int, k: int) -> Pipeline:
     seed = study.matrices(method, 0)[0]
     reducers = [(part, _reducer(part, size, seed)) for part in parts(method)]
-    steps: list[tuple[str, Any]] = [
-        ("prepare", TablePreparer(study.log, study.normalize, study.columns))
-    ]
+    normalize = study.normalize if study.genes is None or study.genes.all() else study.genes
+    steps: list[tuple[str, Any]] = [("prepare", TablePreparer(study.log, normalize, study.columns))]
     if study.standardize:
         steps.append(("standardize", Standardizer(clip=study.standardize is True)))
     if method != "raw":

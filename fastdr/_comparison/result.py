@@ -325,7 +325,7 @@ def _from_format_1(fields: dict[str, Any]) -> Study:
         left_out={},
         ranks=None,
         grouped_by=[GIVEN] * (fields["groups"] is not None),
-        normalize=False,
+        genes=None,
         tested=tested_rows(fields["repeats"]),
         sampled=False,
     )

@@ -28,7 +28,8 @@ MATRICES, PERMUTATIONS, BOOTSTRAP, UNSTRATIFIED = 1, 2, 3, 4
 class Study(Samples):
     """The samples and the search. Results pickle these fields, so they are plain values."""
 
-    normalize: bool
+    # Which features are corrected for sequencing depth, if any.
+    genes: Array | None
     log: bool
     standardize: bool | str
     rescale: bool
@@ -44,6 +45,10 @@ class Study(Samples):
     sampled: bool
     sizes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     ks: tuple[int, ...] = ()
+
+    @property
+    def normalize(self) -> bool:
+        return self.genes is not None
 
     @property
     def width(self) -> int:

@@ -56,10 +56,10 @@ def notes(study: Study) -> list[str]:
     ]
     if note := grouping_note(study):
         lines.append(note)
-    if study.normalize:
+    if study.genes is not None:
         lines.append(
-            "The values were corrected for sequencing depth. To use them as they are, give "
-            "normalize=False."
+            f"The values of {study.genes.sum():,} features were corrected for sequencing depth. "
+            "To use them as they are, give normalize=False."
         )
     if study.sampled:
         lines.append(

@@ -1,4 +1,4 @@
-"""Recognising sequencing counts, and correcting them for depth.
+"""Correcting sequencing counts for depth.
 
 Dividing by depth is not enough. A shallow sample's low counts are noisier and more often zero, and
 a classifier finds that. So each sample is first thinned: every read is kept with the probability
@@ -6,7 +6,7 @@ that brings the sample's total to a common depth, which is what shallower sequen
 given. Each sample is then divided by a size factor in which no gene has much weight, so that a few
 abundant genes do not move all the others. No gene is dropped.
 
-Tables are float64 with NaN for missing. `numeric` marks the columns that are not categories.
+Tables are float64 with NaN for missing. `genes` marks the columns that hold counts.
 """
 
 import math
@@ -18,103 +18,89 @@ from fastdr._machine.memory import Array
 from fastdr._machine.threads import spread
 from fastdr._steps.tuning import BINOMIAL_DRAW_SECONDS
 
-# A narrower table is taken for clinical measurements. Up to the second width, it must also show
-# that samples differ in depth: the totals of two halves of its columns must correlate this well.
-_FEWEST_GENES, _MANY_GENES, _DEPTH_CORRELATION = 50, 500, 0.8
-# Counts have no ceiling and no floor but zero. Pixels, genotypes and clipped intensities reach
-# theirs in more than this share of the columns.
-_SHARE_AT_A_BOUND = 0.02
-# Adjacent pixels correlate at least this much better than distant ones, and genes do not.
-_SMOOTHNESS = 0.3
 # The common depth is rounded down to this many steps per doubling, so that most folds share it.
 _DEPTH_STEPS = 4
 # Beyond this, float64 no longer holds every whole number.
 _LARGEST_COUNT = 2.0**53
+# Whether values are reads is judged on about this many genes (this many of them rare) and rows.
+_GENES_JUDGED, _FEWEST_RARE_GENES, _ROWS_JUDGED = 2000, 20, 200
 
 
 def are_whole(X: Array) -> bool:
-    """Whether no value is negative, and most samples hold whole numbers."""
-    return not (X < 0).any() and 2 * np.count_nonzero(_whole_rows(X)) > len(X)
+    """Whether most values other than 0 are whole and positive."""
+    values = X[abs(X) > 0]
+    is_whole = (values > 0) & (values == np.rint(values)) & (values < _LARGEST_COUNT)
+    return bool(2 * np.count_nonzero(is_whole) >= len(values))
 
 
-def _whole_rows(X: Array, numeric: Array | bool = True) -> Array:
-    """Estimated counts have some fractions, but most of their positive values are whole too."""
-    positive = (X > 0) & numeric
-    whole = positive & (np.rint(X) == X) & (X < _LARGEST_COUNT)
-    return 2 * np.count_nonzero(whole, axis=1) >= np.count_nonzero(positive, axis=1)
+def are_reads(X: Array) -> bool:
+    """Whether these genes' values are numbers of reads: whole, or estimated as salmon's are.
 
-
-def are_counts(X: Array) -> bool:
-    """Whether some rows of a numeric table look like counts of reads."""
-    if X.shape[1] < _FEWEST_GENES or not are_whole(X):
-        return False
-    low, high, most = np.fmin.reduce(X), np.fmax.reduce(X), 2 + _SHARE_AT_A_BOUND * X.shape[1]
-    floor, ceiling = np.nanmin(low), np.nanmax(high)
-    if np.sum(high == ceiling) > most or (floor > 1 and np.sum(low == floor) > most):
+    A rare gene's number of reads has a variance near its mean. Values in another unit, such as
+    RPKM, do not; logarithms are never large; and shares add up alike in every sample.
+    """
+    if are_whole(X):
+        return True
+    if not 100 < np.fmax.reduce(X, None) < _LARGEST_COUNT:
         return False
     X = np.nan_to_num(X)
-    shares = np.sqrt(X / np.maximum(X.sum(axis=1, keepdims=True), 1))
-    adjacent, distant = (_correlation(shares[:, n:], shares[:, :-n]) for n in (1, len(X.T) // 7))
-    if adjacent - distant > _SMOOTHNESS:
+    means, totals = X.mean(axis=0), X.sum(axis=1)
+    rare = X[:, (means > 0.1) & (means < 2)]
+    if rare.shape[1] < _FEWEST_RARE_GENES or np.ptp(totals) < totals.max() / 100:
         return False
-    halves = (np.log1p(X[:, first::2]).sum(axis=1) for first in (0, 1))
-    return X.shape[1] >= _MANY_GENES or _correlation(*halves) > _DEPTH_CORRELATION
+    return bool(0.6 < np.median(rare.var(axis=0, ddof=1) / rare.mean(axis=0)) < 3)
 
 
-def _correlation(first: Array, second: Array) -> float:
-    """Between matching columns, pooled over them."""
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
-    return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) or 1))
-
-
-def depths(X: Array, numeric: Array) -> tuple[Array, Array]:
-    """Each sample's total, and whether its values are counts of reads, which can be thinned."""
-    return _totals(X, numeric), _whole_rows(X, numeric)
-
-
-def _totals(X: Array, numeric: Array) -> Array:
-    if (least := np.fmin.reduce(X, None, where=numeric, initial=0)) < 0:
+def totals(X: Array, genes: Array) -> Array:
+    """Each sample's depth."""
+    if (least := np.fmin.reduce(X, None, where=genes, initial=0)) < 0:
         raise ValueError(
             f"Correcting for sequencing depth (normalize) needs counts, but X has {least:g}."
         )
-    return X.sum(axis=1, where=numeric & ~np.isnan(X))
+    return X.sum(axis=1, where=genes & ~np.isnan(X))
 
 
-def common_depth(totals: Array, are_reads: Array) -> float:
-    """The least total, unless that is a failed sample's, far below the shallowest tenth."""
-    if 2 * np.count_nonzero(are_reads) <= len(totals) or not len(totals := totals[totals > 0]):
+def common_depth(X: Array, rows: Array, genes: Array, depths: Array) -> float:
+    """The depth to thin to, from these training rows and every row's `totals`; infinity for none.
+
+    It is the least of theirs, unless that is a failed sample's, far below the shallowest tenth.
+    """
+    depths, judged = depths[rows], np.flatnonzero(genes)[:: 1 + genes.sum() // _GENES_JUDGED]
+    if not len(depths := depths[depths > 0]) or not are_reads(
+        X[np.ix_(rows[:_ROWS_JUDGED], judged)]
+    ):
         return math.inf
-    least = max(totals.min(), np.quantile(totals, 0.1, method="higher") / 2)
+    least = max(depths.min(), np.quantile(depths, 0.1, method="higher") / 2)
     return 2 ** (math.floor(_DEPTH_STEPS * math.log2(least)) / _DEPTH_STEPS)
 
 
-def thinned(X: Array, numeric: Array, depth: float) -> Array:
+def thinned(X: Array, genes: Array, depth: float) -> Array:
     """A copy of X in which deeper samples are thinned to about `depth`.
 
     A sample's own counts seed its draws, so it gets the same result in any batch.
     """
-    totals, out = _totals(X, numeric), X.copy()
+    depths, out = totals(X, genes), X.copy()
 
     def thin(start: int, stop: int) -> None:
-        for row in start + np.flatnonzero(totals[start:stop] > depth):
-            genes = np.flatnonzero(numeric & (X[row] > 0))
-            fractions, reads = np.modf(np.minimum(X[row, genes], _LARGEST_COUNT))
-            reads, share = reads.astype("<i8"), depth / totals[row]
-            rng = np.random.default_rng(zlib.crc32(reads))
-            out[row, genes] = rng.binomial(reads, share) + fractions * share
+        for row in start + np.flatnonzero(depths[start:stop] > depth):
+            seen = np.flatnonzero(genes & (X[row] > 0))
+            # An estimated count stands for the nearest number of reads, each of a weight near 1.
+            reads = np.rint(X[row, seen]).clip(1, _LARGEST_COUNT).astype("<i8")
+            kept = np.random.default_rng(zlib.crc32(reads)).binomial(reads, depth / depths[row])
+            out[row, seen] = kept * (X[row, seen] / reads)
 
     spread(thin, len(X), X.size * BINOMIAL_DRAW_SECONDS)
     return out
 
 
-def size_weights(X: Array, numeric: Array) -> Array:
+def size_weights(X: Array, genes: Array) -> Array:
     """From thinned training rows: each gene's weight in a size factor, and its usual part in one.
 
-    The weights of categorical columns are 0, and no others are.
+    The weights of the other columns are 0, and no gene's is.
     """
     seen = ~np.isnan(X)
-    means = numeric * X.sum(axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1)
-    weights = numeric / (means + (means.mean() or 1))
+    means = genes * X.sum(axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1)
+    weights = genes / (means + (means.mean() or 1))
     return np.array([weights, weights * means])
 
 

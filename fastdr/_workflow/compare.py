@@ -17,6 +17,7 @@ from fastdr._comparison.folds import (
     given_folds,
     is_sampled,
 )
+from fastdr._comparison.genes import gene_columns
 from fastdr._comparison.samples import Samples, read_samples
 from fastdr._comparison.scoring import SCORINGS
 from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_sizes, tested_rows
@@ -24,16 +25,12 @@ from fastdr._comparison.wording import grouping_note
 from fastdr._input.columns import as_frame
 from fastdr._input.validation import check_choice, check_count
 from fastdr._machine.threads import thread_limit
-from fastdr._steps.counts import are_counts
-from fastdr._steps.encoding import numeric_columns
 from fastdr._workflow.comparison import Comparison
 
 DEFAULT_METHODS = ("raw", "pca", "pls", "ig", "rp")
 # The random matrices to average over. A tall table pays for a search of all its rows with each, and
 # its 20,000 tests say how well the one matrix does that the winner's pipeline would use.
 RP_RUNS, RP_RUNS_IF_SAMPLED = 30, 1
-# Whether the values are counts is judged on about this many rows.
-_ROWS_JUDGED = 64
 
 
 def compare(
@@ -147,9 +144,12 @@ def compare(
         else:
             n_folds, repeats = None, given_folds(samples, cv, n_repeats, stated_units)
         _check_folds(samples, repeats, scoring)
+    rows, features = (None, None) if frame is None else (np.array(axis) for axis in frame.axes)
+    if features is not None and samples.columns is not None:
+        features = features[samples.columns]
     study = Study(
         **vars(samples),
-        normalize=_holds_counts(samples) if normalize == "auto" else bool(normalize),
+        genes=gene_columns(samples, features, normalize),
         log=log,
         standardize=standardize,
         rescale=rescale,
@@ -169,9 +169,6 @@ def compare(
         warnings.warn(f"{message}{', '.join(map(repr, rare.tolist()))}.", stacklevel=2)
 
     outcomes, scores = execute(study, n_permutations, n_jobs, progress)
-    rows, features = (None, None) if frame is None else (np.array(axis) for axis in frame.axes)
-    if features is not None and study.columns is not None:
-        features = features[study.columns]
     result = Comparison(study, outcomes, scores[1:], rows, features)
     if n_permutations:
         # Given folds may keep apart what the permutations' folds cannot know to.
@@ -188,14 +185,6 @@ def _switch(value: Any, name: str, *others: str) -> bool | str:
     value = bool(value) if isinstance(value, np.bool_) else value
     check_choice(value, name, (True, False, *others))
     return value
-
-
-def _holds_counts(samples: Samples) -> bool:
-    rows = samples.by_unit()[:: -(-len(samples.codes) // _ROWS_JUDGED)]
-    numeric = numeric_columns(samples.values.shape[1], samples.levels)
-    if not are_counts(samples.values[rows].compress(numeric, axis=1)):
-        return False
-    return not np.any(samples.values < 0)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Counts are corrected for sequencing depth, and other tables are left alone."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,6 +45,29 @@ def test_signal_survives_in_dense_and_mostly_zero_tables(typical, fold_change):
     assert model.score(3 * X, y) > 0.9
 
 
+@pytest.mark.parametrize("kind", ["estimated", "filtered", "panel", "covariates"])
+def test_other_forms_of_counts_are_at_chance(kind):
+    rng, scores = np.random.default_rng(0), []
+    for seed in range(3):
+        X = sequenced(seed, 2, n_genes=80 if kind == "panel" else 1500)
+        if kind == "estimated":
+            X = (X * rng.uniform(0.9, 1.1, X.shape)).round(3)
+        elif kind == "filtered":
+            X = X[:, X.min(axis=0) >= 10]
+        elif kind == "covariates":
+            X = pd.DataFrame(X).add_prefix("g")
+            X = X.assign(
+                z=rng.uniform(-0.9, 1, 36), age=rng.integers(50, 70, 36), site=[*"ab"] * 18
+            )
+        result = fastdr.compare(X, y, log=True, **QUICK)
+        scores.append(result.estimate.score)
+        assert result.settings["normalize"]
+    assert np.mean(scores) < 0.6
+    if kind == "covariates":
+        prepared = result.pipeline().set_params(prepare__log=False).fit(X, y)[0].transform(X)
+        np.testing.assert_array_equal(prepared[:, -4:-2], X[["z", "age"]])
+
+
 def test_one_failed_sample_does_not_set_the_depth():
     X = sequenced(0, fold_change=2)
     X[0], X[1] = X[0] // 5000, 0
@@ -79,9 +103,14 @@ def test_what_is_not_counts():
         "pixels": rng.integers(256, size=(36, 784)),
         "dim images": (3 * (glow - glow.min())).round() * (1 + y[:, None]),
         "genotypes": rng.binomial(2, 0.2, (36, 3000)),
+        "rare genotypes": rng.binomial(2, 0.005, (36, 600)),
+        "raised clinical": (
+            rng.normal(rng.uniform(40, 200, 600), 8, (36, 600)) + 9 * y[:, None]
+        ).round(),
+        "peak areas": rng.lognormal(rng.normal(10, 1.5, 800), 0.3, (36, 800)).round(),
         "clinical": rng.normal(rng.uniform(50, 300, 80), 10, (36, 80)).round(),
         "clipped intensities": sequenced(0).clip(20, 16000),
-        "RPKM": sequenced(0) / rng.uniform(1, 9, 2500),
+        "RPKM": sequenced(0) / rng.uniform(5, 90, 2500),
     }.items():
         assert not fastdr.compare(X, y, ["raw"], **QUICK).settings["normalize"], name
 
