@@ -15,8 +15,8 @@ _ROWS_JUDGED = 64
 # A table of counts may have this many other measurements, which their values give away.
 _MOST_COVARIATES = 5
 _COVARIATE = re.compile(
-    r"(.*[ _.-])?(age|sex|gender|bmi|weight|height|stage|grade|batch|rin|dose|time|days|months|year)"
-    r"([ _.(-].*)?",
+    r"(.*[ _.-])?(age|sex|gender|bmi|weight|height|stage|grade|batch|rin|dose|time|days|months"
+    r"|year)([ _.(-].*)?",
     re.IGNORECASE,
 )
 # A narrower table is taken for clinical measurements. Up to the second width, it must have the wide
@@ -38,19 +38,20 @@ def gene_columns(samples: Samples, names: Any, normalize: bool | str) -> Array |
     X = np.nan_to_num(values[samples.by_unit()[:: -(-len(values) // _ROWS_JUDGED)]])
     if normalize == "auto" and (genes.sum() < _FEWEST_GENES or np.mean(X[0] < 0) > 1 / 4):
         return None
-    for is_odd in (np.fmin.reduce(values) < 0, (np.rint(X) != X).any(axis=0)):
+    is_signed = np.fmin.reduce(values) < 0
+    for is_odd in (is_signed, (np.rint(X) != X).any(axis=0)):
         if np.count_nonzero(is_odd) <= min(_MOST_COVARIATES, genes.sum() / 10):
             genes &= ~is_odd
-    if normalize == "auto" and not _are_counts(X.compress(genes, axis=1)):
+    if normalize == "auto" and (is_signed[genes].any() or not _are_counts(X[:, genes])):
         return None
     if names is not None:
         genes &= [_COVARIATE.fullmatch(str(name)) is None for name in names]
-    return genes
+    return genes if genes.any() else None
 
 
 def _are_counts(X: Array) -> bool:
     floor, ceiling = X.min(), X.max()
-    if floor < 0 or ceiling <= 2 or not are_reads(X):
+    if ceiling <= 2 or not are_reads(X):
         return False
     if np.sum(X.max(axis=0) == ceiling) > 2 + _SHARE_AT_A_BOUND * X.shape[1]:
         return False
@@ -70,7 +71,7 @@ def _are_counts(X: Array) -> bool:
 
 
 def _vary_as_counts(X: Array) -> bool:
-    """A count's variance is at least its mean, and grows with it. That of a measurement need not."""
+    """A count's variance is at least its mean, and grows with it. A measurement's need not."""
     means, variances = X.mean(axis=0), X.var(axis=0, ddof=1)
     ratios = variances / means
     # Poisson counts fall two standard errors short in one column of forty, or fewer.

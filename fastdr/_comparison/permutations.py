@@ -18,6 +18,7 @@ from fastdr._comparison.batched_gain import GainRankings
 from fastdr._comparison.batched_pls import PLSScores
 from fastdr._comparison.features import UNSUPERVISED, Fold, Shared, most_voters, rescaled
 from fastdr._comparison.folds import FEW_SAMPLES, Repeat
+from fastdr._comparison.scoring import DECIMALS
 from fastdr._comparison.search import Report
 from fastdr._comparison.study import PERMUTATIONS, UNSTRATIFIED, Study, parts
 from fastdr._comparison.tuning import (
@@ -104,9 +105,10 @@ def best_scores(study: Study, numbers: range, report: Report = lambda _: None) -
     with blas_threads(1):
         batch = _Batch(study, labellings(study, numbers), report)
         folds = [(r, *split) for r, repeat in enumerate(study.repeats) for split in repeat]
-        batch.shared.map(lambda fold: batch.add_fold(*fold, share=1 / len(folds)), folds)
+        batch.shared.map(lambda fold: batch.add_fold(1 / len(folds), *fold), folds)
     scores = np.hstack([total.reshape(len(numbers), -1) for total in batch.totals.values()])
-    return np.where(batch.has_score.any(axis=0), np.fmax.reduce(scores, axis=1), np.nan)
+    best = np.fmax.reduce(scores, axis=1).round(DECIMALS)
+    return np.where(batch.has_score.any(axis=0), best, np.nan)
 
 
 class _Batch:
@@ -148,7 +150,7 @@ class _Batch:
         slots = labels + np.arange(shape[0])[:, None] * shape[1]
         return np.bincount(slots.ravel(), minlength=shape[0] * shape[1]).reshape(shape)
 
-    def add_fold(self, repeat: int, train: Array, test: Array, share: float) -> None:
+    def add_fold(self, share: float, repeat: int, train: Array, test: Array) -> None:
         study, n_classes = self.study, len(self.study.classes)
         fold = Fold(self.shared, study.in_order(train), test)
         finders = [

@@ -31,10 +31,10 @@ class Findings:
         permutation_scores: Array,
         sample_names: Array | None,
         feature_names: Array | None,
-        unshuffled_score: float | None = None,
     ) -> None:
         self._study, self._outcomes = study, outcomes
-        self.permutation_scores, self.unshuffled_score = permutation_scores, unshuffled_score
+        self.permutation_scores = permutation_scores
+        self.unshuffled_score: float | None = None
         self._sample_names, self._feature_names = sample_names, feature_names
         # Users may sort or filter their table without moving the winner.
         self._configurations = score_table(study, outcomes)
@@ -68,8 +68,8 @@ class Findings:
             raise ValueError("This result was saved by a newer fastdr: upgrade.")
         outcomes = [{name: Outcome(**one) for name, one in s.items()} for s in state["outcomes"]]
         if state["format"] > 1:
-            study = Study(**state["study"])
-            Findings.__init__(self, study, outcomes, *state["rest"], state["unshuffled_score"])
+            Findings.__init__(self, Study(**state["study"]), outcomes, *state["rest"])
+            self.unshuffled_score = state["unshuffled_score"]
             return
         # Format 1 kept predictions for every sample, and compared permutations with the best score.
         study = _from_format_1(state["study"])

@@ -1,6 +1,5 @@
 """From the user's table to the samples: which columns count, and which rows belong together."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +11,12 @@ from fastdr._input.categories import chosen_columns, column_values, indexable
 from fastdr._input.columns import Levels, as_frame, as_numbers, find_levels
 from fastdr._input.groups import joined_groups
 from fastdr._input.identifiers import find_identifiers
+from fastdr._input.label_copies import label_copies
 from fastdr._input.validation import class_codes, label_codes
 from fastdr._machine.memory import Array
 from fastdr._steps.order import row_ranks
 
 GIVEN, COPIES = "the groups given", "copies of a row"
-_LABEL_HEADING = re.compile(r"(.*[ _.-])?(y|label|class|target|outcome)([ _.-].*)?", re.IGNORECASE)
-# More columns than this that all equal the label are markers.
-_MOST_LABEL_COLUMNS = 2
 
 
 @dataclass
@@ -56,9 +53,15 @@ def read_samples(X: Any, y: Any, groups: Any, keep: Any) -> tuple[Samples, Array
     values, levels = _features(table, reasons)
     classes, codes = class_codes(y, len(values))
     names = range(values.shape[1] + len(reasons)) if frame is None else frame.columns
-    if labels := _label_columns(values, levels, classes, codes, y, table, reasons, keep):
-        reasons |= dict.fromkeys(labels, "it holds the label")
-        values, levels = _features(table, reasons)
+    if recoded := _recodings(values, levels, codes):
+        at = np.delete(np.arange(len(names)), [*reasons]).tolist()
+        kept = chosen_columns(indexable(table), keep, "keep")
+        kept |= [name in getattr(table, "attrs", {}).get("keep", ()) for name in names]
+        named = {at[j]: (names[at[j]], own) for j, own in recoded.items() if not kept[at[j]]}
+        labels = label_copies(named, getattr(y, "name", None), classes.tolist(), len(codes))
+        if 0 < len(labels) < len(at):  # A table of nothing else can only be meant as markers.
+            reasons |= dict.fromkeys(labels, "it holds the label")
+            values, levels = _features(table, reasons)
     _check_varies(values)
 
     ranks, given = row_ranks(values), _given_groups(groups, len(values))
@@ -68,15 +71,15 @@ def read_samples(X: Any, y: Any, groups: Any, keep: Any) -> tuple[Samples, Array
         found = {f"column {names[j]!r}": [_numbered(indexable(table), j)] for j in repeated}
         found |= {"the row names": _repeated_index(frame)}
     stated = [numbers for _, numbers in given]
-    named = [*stated, *(column for columns in found.values() for column in columns)]
-    order = np.lexsort((*named, ranks * len(classes) + codes))
+    keys = [*stated, *(column for columns in found.values() for column in columns)]
+    order = np.lexsort((*keys, ranks * len(classes) + codes))
     if groups is not False:
         found[COPIES] = find_copies(values, ranks, codes)
 
     units, grouped_by = _units(stated, order), [GIVEN] * bool(given)
     stated_units = units if given else None
-    for reason, columns in found.items():
-        if columns and (joined := _units([units, *columns], order)).max() < units.max():
+    for reason, groupings in found.items():
+        if groupings and (joined := _units([units, *groupings], order)).max() < units.max():
             units, grouped_by = joined, [*grouped_by, reason]
     group_names = units if grouped_by else None
     if len(given) == len(grouped_by) == 1:
@@ -111,38 +114,19 @@ def _check_varies(values: Array) -> None:
         raise ValueError("Every feature of X is constant, so nothing tells the classes apart.")
 
 
-def _label_columns(
-    values: Array,
-    levels: Levels,
-    classes: Array,
-    codes: Array,
-    y: Any,
-    table: Any,
-    left_out: dict[int, str],
-    keep: Any,
-) -> list[int]:
-    """The columns that spell out the label, or that recode it under a label's heading.
-
-    A column that only goes with the classes, however perfectly, is a marker.
-    """
-    members = np.empty(len(classes), np.intp)
+def _recodings(values: Array, levels: Levels, codes: Array) -> dict[int, list[Any]]:
+    """The columns that have a value of their own for each class, with those values."""
+    members = np.empty(codes.max() + 1, np.intp)
     members[codes] = np.arange(len(codes))
     by_class = values[members]
     matching = np.flatnonzero(by_class[0] != by_class[1])
-    for rows in (slice(16), slice(None)):
+    for rows in (slice(16), slice(None)):  # A few rows rule out nearly every column.
         matching = matching[(values[rows, matching] == by_class[:, matching][codes[rows]]).all(0)]
-    if not len(matching) or values.shape[1] == 1:
-        return []
-    kept = chosen_columns(table := indexable(table), keep, "keep")
-    positions, found = np.delete(np.arange(len(kept)), [*left_out]), []
-    for j, at in zip(matching.tolist(), positions[matching].tolist(), strict=True):
-        spelt = (levels[j][by_class[:, j].astype(int)] if j in levels else by_class[:, j]).tolist()
-        name = table.columns[at] if hasattr(table, "columns") else ""
-        is_named = name == getattr(y, "name", None) or _LABEL_HEADING.fullmatch(str(name))
-        is_kept = kept[at] or name in getattr(table, "attrs", {}).get("keep", ())
-        if not is_kept and (spelt == classes.tolist() or is_named):
-            found.append(at)
-    return found if len(found) <= min(_MOST_LABEL_COLUMNS, values.shape[1] - 1) else []
+    return {
+        j: (levels[j][own.astype(int)] if j in levels else own).tolist()
+        for j in matching.tolist()
+        if len(set(own := by_class[:, j])) == len(members)
+    }
 
 
 def _given_groups(groups: Any, n_rows: int) -> list[tuple[Array, Array]]:

@@ -39,7 +39,8 @@ def nested_neighbors(points: Array, queries: Array, widths: Sequence[int], k: in
 
     The tables are C-ordered float64, and the widths ascend.
     """
-    usual = usual_range(frozen(points.ravel()), *points.shape, _leading(widths[-1])[0])
+    columns = _leading(widths[-1])[0]
+    usual = usual_range(frozen(points.ravel()), len(points), points.shape[1], columns)
     if abs(exponent := math.frexp(usual or largest_magnitude(points[:32]))[1]) > _MODERATE_EXPONENT:
         # Scaling by a power of two changes no neighbour.
         with np.errstate(over="ignore"):

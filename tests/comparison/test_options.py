@@ -11,7 +11,7 @@ import scipy.sparse
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 import fastdr
-from fastdr._comparison.permutations import shuffled_labels
+from fastdr._comparison.permutations import labellings, shuffled_labels, unstratified_folds
 
 
 def sized(*sizes):
@@ -107,11 +107,14 @@ def test_shuffled_groups_may_leave_a_fold_one_class_or_fewer_rows_than_k():
     groups = np.repeat(np.arange(4), [9, 9, 1, 1])
     X, y = sized(10, 10)[0], np.array([0, 0, 1, 1])[groups]
     pairs = [(groups % 2 == side, groups % 2 != side) for side in (0, 1)]
-    options = {"n_neighbors": [9], "groups": groups, "n_repeats": 1, "rp_runs": 1}
-    for cv in (pairs, 2):
-        scores = fastdr.compare(X, y, cv=cv, n_permutations=12, **options).permutation_scores
-        assert ((scores >= 0) & (scores <= 1)).all()
-        assert scores.min() <= 0.1
+    options = {"n_neighbors": [9], "groups": groups, "rp_runs": 1}
+    for cv in (pairs * 10, 2):
+        result = fastdr.compare(X, y, cv=cv, n_permutations=12, **options)
+        assert ((result.permutation_scores >= 0) & (result.permutation_scores <= 1)).all()
+        trains = [train for repeat in unstratified_folds(result._study) for train, _ in repeat]
+        labels = labellings(result._study, range(13))
+        assert min(map(len, trains)) < 9
+        assert not all(np.ptp(labels[:, train], axis=1).all() for train in trains)
 
 
 @pytest.mark.parametrize("library", [pd, pl])
@@ -173,7 +176,7 @@ rows = np.arange(12)
         ({"X": np.where(X > 1, np.inf, X)}, "infinity"),
         ({"X": np.full(X.shape, "a")}, "real numbers"),
         ({"X": scipy.sparse.csr_array(X)}, "sparse"),
-        ({"X": pd.DataFrame({"seen": pd.date_range("2020", periods=12)})}, "'seen' holds times"),
+        ({"X": pd.DataFrame({"seen": pd.to_datetime(["2020", "2021"] * 6)})}, "'seen' holds times"),
         ({"X": X * np.nan}, "X has no values"),
         ({"X": X * 0}, "Every feature of X is constant"),
         ({"X": X - 9, "log": True}, "above -1"),

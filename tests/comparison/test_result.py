@@ -57,7 +57,7 @@ def test_the_p_value_is_of_the_whole_search(made):
     options = QUICK | {"methods": ("pca", "ig"), "n_permutations": 19}
     signal, noise = (fastdr.compare(*made(40, 30, 2, effect), **options) for effect in (2, 0))
     assert signal.p_value == 1 / 20
-    as_good = np.sum(noise.permutation_scores.round(12) >= round(noise.unshuffled_score, 12))
+    as_good = np.sum(noise.permutation_scores >= noise.unshuffled_score)
     assert noise.p_value == (1 + as_good) / 20 > 0.05
     assert noise.permutation_scores.mean() > 0.6
     assert "p = 0.05, from 19 permutations" in str(signal)

@@ -127,7 +127,7 @@ def majorities(voters: Array, ks: Array, counts: Array, out: Array) -> None:
         leader, most, done = 0, 0, 0
         for level in range(len(ks)):
             for rank in range(np.uint64(done), np.uint64(ks[level])):
-                code = np.int64(voters[row, rank])
+                code = int(voters[row, rank])
                 count = counts[np.uint64(code)] + 1
                 counts[np.uint64(code)] = count
                 leader = code if count + (code < leader) > most else leader
