@@ -27,6 +27,7 @@ class Run:
     results: dict = field(default_factory=dict)
     limits: dict = field(default_factory=dict)
     large: dict = field(default_factory=dict)
+    many_cores: dict = field(default_factory=dict)
     failed: set = field(default_factory=set)
 
     def add(self, saved):
@@ -39,6 +40,8 @@ class Run:
             info = record["extra_info"]
             if "amount" in info:
                 self.limits[record["name"]] = info["amount"] / record["stats"]["min"]
+            elif "many_cores" in info:
+                self.many_cores[info["many_cores"]["line"]] = info["many_cores"]
             elif "table" in info:
                 self.large.setdefault(info["table"], {})[info["line"]] = record
             elif record["name"] == OURS and record["group"] not in results:
@@ -175,6 +178,19 @@ def large_lines(records):
         }
 
 
+def many_core_lines(run):
+    for line, found in run.many_cores.items():
+        yield {
+            "Call": line,
+            "Work": duration(found["work"]),
+            "Serial share": f"{found['serial'] / found['work']:.1%}",
+            "Longest task": duration(found["longest_task"]),
+        } | {
+            f"Projected on {n_cores} cores": f"{duration(time)} ({times(found['work'] / time)})"
+            for n_cores, time in found["projected"].items()
+        }
+
+
 def render(run, avx2):
     templates = Environment(
         loader=FileSystemLoader(HERE),
@@ -192,6 +208,7 @@ def render(run, avx2):
         calls=case_tables(run, avx2, "call"),
         sweep=table(sweep_lines(run)),
         losses=table(loss_lines(run)),
+        many_cores=table(many_core_lines(run)),
         large={words: table(large_lines(records)) for words, records in run.large.items()},
     )
 

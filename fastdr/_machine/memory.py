@@ -53,5 +53,5 @@ def _memory_limit() -> float:
     import resource
 
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
     return min([physical, cgroup.memory_limit(), *(limit for limit in limits if limit > 0)])

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from fastdr._machine.tuning import (
     INLINE_SECONDS,
     SCRATCH_BYTES_PER_SECOND,
     THREAD_SCRATCH_BYTES,
+    WAKE_SECONDS,
 )
 
 Item = TypeVar("Item")
@@ -159,8 +161,10 @@ def accumulate(
 
 def _blocks(size: int, seconds: float, multiple: int, n_shares: int) -> list[tuple[int, int]]:
     count = n_shares * (1 + int(seconds / (n_shares * BLOCK_SECONDS)))
-    step = max(1, -(-size // (count * multiple))) * multiple
-    return [(start, min(start + step, size)) for start in range(0, max(size, 1), step)]
+    # The calling thread takes the first block, and gets this far while the others wake.
+    head = int(size * WAKE_SECONDS / max(seconds, 2 * WAKE_SECONDS)) // multiple * multiple
+    step = max(1, -(-(size - head) // (count * multiple))) * multiple
+    return list(pairwise([0, *range(head + step, size, step), size]))
 
 
 def _run(function: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:

@@ -1,7 +1,8 @@
 """Costs and budgets that decide how work is shared among threads."""
 
-# Work shorter than this stays on the calling thread. Waking a worker and collecting its result
-# took 35 to 45 microseconds on Zen 5.
+# Waking a worker and collecting its result took 35 to 45 microseconds on Zen 5.
+WAKE_SECONDS = 4e-5
+# Work shorter than this stays on the calling thread.
 INLINE_SECONDS = 1e-4
 # The longest block of work, by choice: Ctrl-C lands between blocks.
 BLOCK_SECONDS = 0.05
