@@ -15,6 +15,7 @@ Three routes to sorted order
 ----------------------------
 - Small whole numbers, such as counts and genotypes, are tallied by value and class.
 - Other columns of up to 256 rows become integer keys, which NumPy sorts by a sorting network.
+  On Zen 5 it gets columns of up to 1,024 rows.
 - Longer ones take our own radix sort. NumPy would use quicksort, whose speed depends on the CPU.
 
 Keys hold only a value's leading bits, but `unpack` compares the values themselves and moves the few

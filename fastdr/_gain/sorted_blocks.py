@@ -18,7 +18,7 @@ from fastdr._gain.tuning import (
     GAIN_SLAB_BYTES,
     GAIN_SLAB_COLUMNS,
     GAIN_SLAB_STEP_ROWS,
-    NETWORK_SORT_ROWS,
+    NUMPY_SORT_ROWS,
     RADIX_SHORT_RUN,
 )
 from fastdr._input.validation import check_integers
@@ -169,9 +169,9 @@ def sorted_block(columns: Array, rows: Array, n_classes: int | None, buffers: Bu
     columns, n_rows = frozen(columns), columns.shape[1]
     row_mask = (1 << n_rows.bit_length()) - 1
     keys, levels = buffers.empty("keys", np.int64, *columns.shape), np.zeros(len(columns), np.int64)
-    if n_classes:
-        count_levels(columns, tally_slots(n_rows, n_classes) // n_classes, levels)
-    if n_rows <= NETWORK_SORT_ROWS:
+    if n_classes and not count_levels(columns, tally_slots(n_rows, n_classes) // n_classes, levels):
+        n_sorted = 0
+    elif n_rows <= NUMPY_SORT_ROWS:
         n_sorted = pack_keys(columns, levels, row_mask, keys)
         keys[:n_sorted].sort()
     else:

@@ -1,5 +1,7 @@
 """The sizes and costs that information gain and mutual information are tuned by."""
 
+from fastdr._machine import cpu
+
 # One thread's time for a value. Measured on Zen 5: 5 ns in short columns, and 7 ns in long ones.
 GAIN_SECONDS_PER_VALUE = 4e-9
 # The values in a block of columns. Smaller blocks fit the level 2 cache better, but leave threads
@@ -18,8 +20,10 @@ GAIN_MOST_TALLY_SLOTS = 1 << 16
 # Rows are fetched this far ahead of their use: a rough guess at what hides main memory.
 GAIN_PREFETCH_ROWS = 128
 
-# With AVX-512, NumPy sorts up to this many 64-bit keys by a network. From x86-simd-sort's source.
-NETWORK_SORT_ROWS = 256
+# NumPy sorts columns of up to this many rows. With AVX-512 it takes 256 keys by a sorting network
+# (from x86-simd-sort's source), and more by quicksort, which is slow on some CPUs. On Zen 5 that
+# made whole calls 1.13 to 1.23 times as fast as the radix sort did, and 1.04 times on 1,500 rows.
+NUMPY_SORT_ROWS = 1024 if cpu.NAME == "znver5" else 256
 # A radix code has this many bits more than the row count, so that few values share one, and is
 # sorted this many bits a pass at most, so that the counters stay in the level 1 cache. On Zen 5,
 # seven spare bits were quicker than six.

@@ -33,12 +33,12 @@ def copy_columns(X: Array, first: int, count: int, columns: Array) -> None:
 
 
 @kernel
-def count_levels(columns: Array, most_levels: int, levels: Array) -> None:
-    """Find the columns of whole numbers from 0 to below `most_levels`, which need no sort.
+def count_levels(columns: Array, most_levels: int, levels: Array) -> int:
+    """Find the columns of whole numbers from 0 to below `most_levels`, and count the others.
 
-    For those, `levels` gets the top value plus 1, and for any other column 0.
+    For the former, which need no sort, `levels` gets the top value plus 1, and for the others 0.
     """
-    n_rows, width = columns.shape[1], vec.lanes(columns, 1)
+    n_rows, width, n_others = columns.shape[1], vec.lanes(columns, 1), 0
     for j in range(len(columns)):
         top, whole = vec.zeros(columns, width, 1), True
         for at in range(0, n_rows, width):
@@ -48,6 +48,8 @@ def count_levels(columns: Array, most_levels: int, levels: Array) -> None:
                 whole = False
                 break
         levels[j] = vec.largest(top) + 1 if whole else 0
+        n_others += not whole
+    return n_others
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Turning rows into columns, a square of registers at a time."""
 
-import numpy as np
-
 from fastdr._linalg.tuning import TRANSPOSED_ROWS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
@@ -35,10 +33,10 @@ def turn_strip(
     Unless `ahead` is 0, what lies that many elements on in X is prefetched.
     """
     lanes, (height, width) = vec.lanes(panel, 1), X.shape
-    starts = vec.minimum(vec.iota(np.int64, lanes) + row, height - 1) * width
+    starts = vec.clamped(vec.strided(row * width, width, lanes), (height - 1) * width)
     for j in range(0, count, lanes):
-        tile = vec.load_first(X, vec.offsets(starts, first + j), lanes, count - j)
         if ahead:
             vec.prefetch(X, vec.offsets(starts, first + j + ahead))
+        tile = vec.load_first(X, vec.offsets(starts, first + j), lanes, count - j)
         turned = vec.transpose(vec.cast(tile, panel))
         vec.store(panel, vec.strided(at + j * step, step, lanes), turned)
