@@ -1,7 +1,7 @@
 """Achlioptas's random projection. One seed gives one matrix, nested in components and features."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from fastdr._linalg.blocks import BYTES_PER_SECOND, contiguous_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
-from fastdr._projection.kernels.achlioptas import LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._projection.kernels.achlioptas import BLOCK, LIST_ROOM, TABLE_VECTORS, project_rows
 from fastdr._projection.kernels.achlioptas_matrix import (
     fill_signs,
     project_sparse_rows,
@@ -20,7 +20,9 @@ from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
 from fastdr._projection.sparse_projection import rows_of
 from fastdr._projection.tuning import (
     COMPONENTS_PER_TABLE,
+    FEW_PANELS,
     HASHED_COMPONENTS,
+    LEAST_SHARED_FEATURES,
     LEAST_SUMS_PER_CALL,
     PANELS_PER_DRAW,
     SIGN_SECONDS,
@@ -58,9 +60,8 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     out = projected_output(X.shape[0], n_components, X.dtype)
 
     def project_block(block: Array, rows: slice) -> None:
-        own, n_panels = out[rows], -(-len(block) // _lanes(X))
-        fill = partial(_fill, block, seed, factor, own)
-        seconds = (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * SIGN_SECONDS
+        own, (n_panels, seconds) = out[rows], _panels_and_seconds(block, n_components)
+        fill = partial(_fill, block, seed, factor, (0, X.shape[1]), own)
         scratch = (
             min(n_panels, PANELS_PER_DRAW) * VECTOR_BYTES * min(n_components, COMPONENTS_PER_TABLE)
         )
@@ -75,11 +76,32 @@ def project(X: Array, seed: int, n_components: int, factor: float = 1.0) -> Arra
     return out
 
 
+def _project_by_features(X: Array, seed: int, count: int, factor: float) -> Array:
+    """`project` to rounding. Threads that share out the features repeat none of the work."""
+
+    def part(*features: int) -> Array:
+        out = np.empty((len(X), count), X.dtype)
+        _fill(X, seed, factor, features, out, (0, len(X)), (0, count))
+        return out
+
+    seconds, scratch = _panels_and_seconds(X, count)[1], 2 * len(X) * count * X.itemsize
+    parts = spread(part, X.shape[1], seconds, BLOCK, scratch_bytes=scratch, data_bytes=X.nbytes)
+    with np.errstate(all="ignore"):  # The caller refuses what is not finite.
+        return reduce(np.add, parts)
+
+
+def _panels_and_seconds(X: Array, n_components: int) -> tuple[int, float]:
+    n_panels = -(-len(X) // _lanes(X))
+    return n_panels, (n_panels + 1) * (n_components + TABLE_COST) * X.shape[1] * SIGN_SECONDS
+
+
 def _lanes(X: Array) -> int:
     return VECTOR_BYTES // X.itemsize
 
 
-def _fill(X: Array, seed: int, factor: float, out: Array, rows: Span, components: Span) -> None:
+def _fill(
+    X: Array, seed: int, factor: float, features: Span, out: Array, rows: Span, components: Span
+) -> None:
     (top, bottom), (left, right), lanes = rows, components, _lanes(X)
     transposed = X.flags.f_contiguous and len(X) > 1
     source = frozen(X.T if transposed else X), transposed, np.uint64(seed), factor
@@ -90,7 +112,7 @@ def _fill(X: Array, seed: int, factor: float, out: Array, rows: Span, components
     for row in range(top, bottom, step):
         for first in range(left, right, COMPONENTS_PER_TABLE):
             ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
-            project_rows(*source, *ranges, scratch, lists, out)
+            project_rows(*source, *ranges, features, scratch, lists, out)
 
 
 def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
@@ -100,7 +122,10 @@ def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Ar
     few_components = n_components <= THIN_PROJECTION and (by_column or X.flags.c_contiguous)
     few_rows = n_rows <= THIN_PROJECTION and not X.flags.fnc
     if n_components * n_features > STORED_SIGNS or not (few_components or few_rows):
-        return project(X, seed, n_components, factor)
+        # Each block of features holds a result of its own, which must therefore be small.
+        small = n_rows <= FEW_PANELS * _lanes(X) and n_components <= COMPONENTS_PER_TABLE
+        wide = n_features >= LEAST_SHARED_FEATURES and X.flags.forc
+        return (_project_by_features if small and wide else project)(X, seed, n_components, factor)
     matrix = _stored_signs(seed, n_components, n_features)
     out = projected_output(n_rows, n_components, X.dtype)
     if few_components:

@@ -8,6 +8,10 @@ TABLE_COST = 25
 # Drawing costs about as much as one panel. One kernel call takes up to this many panels and
 # components, which makes drawing and tabulating 2% of the work each.
 PANELS_PER_DRAW, COMPONENTS_PER_TABLE = 64, 1024
+# With up to this many panels, threads that each draw the whole matrix lose a tenth or more, so they
+# share out the features, if there are eight tables of them. On 102 x 6,033 that was measured at
+# 1.1 to 1.2 times the speed.
+FEW_PANELS, LEAST_SHARED_FEATURES = 16, 2048
 # With few components a call takes more panels, or Python would set the pace. A rough guess.
 LEAST_SUMS_PER_CALL = 1 << 16
 # Up to this many rows or components, a stored matrix is multiplied. Against the tables, that was

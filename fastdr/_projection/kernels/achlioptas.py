@@ -42,20 +42,22 @@ def project_rows(
     factor: float,
     rows: tuple[int, int],
     components: tuple[int, int],
+    features: tuple[int, int],
     scratch: Array,
     lists: Array,
     out: Array,
 ) -> None:
     """Fill a range of rows and components of `out`. A row with NaN or infinity starts with NaN.
 
-    `X` has a row per sample, or per feature if `transposed`.
+    `X` has a row per sample, or per feature if `transposed`. The `features` that are summed over
+    start at a multiple of BLOCK.
     `scratch` is the table and then, for each panel, a vector per component up to whole tiles.
     `lists` has LIST_ROOM for each component, and as much again.
     """
     lanes, stride = vec.lanes(X, 1), X.shape[1]
-    count, n_features = components[1] - components[0], len(X) if transposed else stride
-    for first in range(0, n_features, BLOCK):
-        width = BLOCK if n_features - first > BLOCK else n_features - first
+    count, (start, stop) = components[1] - components[0], features
+    for first in range(start, stop, BLOCK):
+        width = BLOCK if stop - first > BLOCK else stop - first
         _draw_lists(seed, components, first, width, lanes, lists)
         sums = TABLE_VECTORS * lanes
         for row in range(rows[0], rows[1], lanes):
@@ -81,12 +83,12 @@ def project_rows(
                     minus, at = _look_up(scratch, lists, at)
                     total = plus - minus
                     vec.prefetch(scratch, sums + (c + 8) * lanes)
-                    if first:
+                    if first > start:
                         total += vec.load(scratch, sums + c * lanes, lanes)
                     vec.store(scratch, sums + c * lanes, total)
                     c += 1
             vec.store(scratch, sums, vec.load(scratch, sums, lanes) + alarm)
-            if first + width == n_features:
+            if first + width == stop:
                 samples = row, rows[1] if is_last else row + lanes
                 _unpack(scratch, sums, factor, samples, components, out)
             sums += ((count + lanes - 1) & -lanes) * lanes
