@@ -96,6 +96,8 @@ class Complement:
         return self._reflected("T", rows)[:, self.skipped :]
 
     def rows(self, coordinates: Array) -> Array:
+        if not self.skipped:
+            return coordinates
         padded = np.zeros((len(coordinates), self.size))
         padded[:, self.skipped :] = coordinates
         return self._reflected("N", padded)

@@ -44,11 +44,8 @@ class SparseLines:
 
     def seconds(self, count: float) -> float:
         """A guess at one thread's time for a product with `count` columns."""
-        return (
-            STORED_VALUE_SECONDS
-            * (self.X.nnz + self.size + self.depth)
-            * max(1, count / DOUBLE_LANES)
-        )
+        n_values = len(self.matrix[0]) + self.size + self.depth
+        return STORED_VALUE_SECONDS * n_values * max(1, count / DOUBLE_LANES)
 
     def square_seconds(self) -> float:
         return 2 * self.seconds(self.size) + SPARSE_SQUARE_SECONDS * self.size**2
@@ -101,10 +98,11 @@ class SparseLines:
         return np.asarray(out, self.dtype, order="F" if by_column else "C")
 
     def _gatherable(self, factor: Array, picked: Array | slice = slice(None)) -> Array:
-        weighted = factor[picked].T * self.factors[picked]
-        flat = _room(*weighted.shape[::-1])
-        table = flat[:-DOUBLE_LANES].reshape(weighted.shape[1] + 1, -1)
-        table[:-1], table[-1] = weighted.T, np.einsum("ij,i->j", factor, self.shifts)
+        used = factor[picked]
+        flat = _room(*used.shape)
+        table = flat[:-DOUBLE_LANES].reshape(len(used) + 1, -1)
+        np.multiply(used.T, self.factors[picked], out=table[:-1].T, order="C")
+        np.einsum("ij,i->j", factor, self.shifts, out=table[-1])
         return frozen(flat)
 
     def _scattered(self, sweep: Callable[..., None], factor: Array, count: int) -> Array:
@@ -122,8 +120,8 @@ class SparseLines:
             flat += other
         table = flat[:-DOUBLE_LANES].reshape(len(self.offsets) + 1, -1)
         # Transposed, so that NumPy's inner loops are long.
-        out = np.outer(-table[-1], self.offsets)
-        out += table[:-1].T
+        out = table[-1, :, None] * self.offsets
+        np.subtract(table[:-1].T, out, out=out)
         out *= self.factors
         return out.T
 
@@ -147,7 +145,10 @@ class SparseLines:
 
 
 def _room(n_rows: int, count: int) -> Array:
-    room = aligned_empty((n_rows + 1) * count + DOUBLE_LANES, np.float64)
+    size = (n_rows + 1) * count + DOUBLE_LANES
+    if count % DOUBLE_LANES:  # The rows cannot all start on a cache line.
+        return np.zeros(size)
+    room = aligned_empty(size, np.float64)
     room.fill(0)
     return room
 

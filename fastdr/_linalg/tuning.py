@@ -50,7 +50,7 @@ SPARSE_SWEEP_COLUMNS = 32
 FEW_STORED = 4
 
 # Up to this size NumPy's `eigh` solves an eigenproblem. At size 30 the two were measured level.
-SMALL_EIGENPROBLEM = 20
+SMALL_EIGENPROBLEM = 26
 # Above this size it also does when more than this share of the pairs is wanted. Rough guesses.
 LARGE_EIGENPROBLEM, MOST_EIGENPAIRS = 300, 0.8
 # From this many operations on, LAPACK's threads repay their spinning afterwards. A rough guess.

@@ -1,6 +1,7 @@
 """Exact principal components."""
 
 import math
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._pca.lanczos import orthonormalised
 from fastdr._pca.spectrum import REACH, Spectrum
-from fastdr._pca.tuning import SINGLE_PRECISION_WORK
+from fastdr._pca.tuning import SINGLE_PRECISION_WORK, UNTHREADED_SIDE
 
 # Columns whose deviations are over GIANT times all the others' are shrunk to SHRUNK times their
 # norm. Both the error of that, 1 / SHRUNK^2, and rounding, 1e-16 * SHRUNK, stay under 1e-9.
@@ -100,7 +101,9 @@ def _solved(
     # Bringing the data near 1 keeps every square in range.
     unit = unit_scale(largest_magnitude(spreads), dtype)
     Z = moments.centred(X, weights * unit, dtype)
-    with blas_threads(1):
+    # BLAS gives so small a square one thread anyway, and limiting it takes a tenth of the time.
+    tiny = X.shape[1] <= UNTHREADED_SIDE and X.size * X.shape[1] <= SINGLE_PRECISION_WORK
+    with nullcontext() if tiny else blas_threads(1):
         spectrum = Spectrum(Z, wanted, X.shape[0] * float(np.square(spreads * unit).sum()))
         singular = np.sqrt(spectrum.values)
         axes = spectrum.vectors.astype(dtype, "C") if spectrum.tall else _wide_axes(Z, spectrum)

@@ -1,14 +1,15 @@
 """Block Lanczos with thick restarts, for a positive semi-definite operator. Vectors are rows."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from fastdr._linalg.eigen import leading_eigenpairs
 from fastdr._machine.memory import Array, require_memory
-from fastdr._pca.tuning import LANCZOS_BLOCK, SMALL_EIGH_SECONDS
+from fastdr._pca.tuning import LANCZOS_BLOCK, LANCZOS_STEP_SECONDS, SMALL_EIGH_SECONDS
 
 # Before this step, a random start can hide a value behind a residual that seems negligible.
 FIRST_CHECK = 3
@@ -52,17 +53,17 @@ def lanczos(
     for step in range(1, max_steps + 1):
         new = slice(used, used + width)
         basis[new], image = block, operator.times(block)
-        projected[new, new] = image @ block.T
-        image -= projected[new, recent : new.stop] @ basis[recent : new.stop]
+        projected[new, new] = image.dot(block.T)
+        image -= projected[new, recent : new.stop].dot(basis[recent : new.stop])
         recent, used = used, new.stop
         block = orthonormalised(image, everything[: len(known) + used])
-        coupling = block @ image.T
+        coupling = block.dot(image.T)
         # Checking this often balances the cost of checks against that of needless steps.
-        check_steps = SMALL_EIGH_SECONDS * used**2 / operator.seconds
+        check_steps = (LANCZOS_STEP_SECONDS / 3 + SMALL_EIGH_SECONDS * used**2) / operator.seconds
         full = used + width > room
         due = step >= FIRST_CHECK and (step - checked) ** 2 >= 2 * check_steps * step
         if full or (used >= count and due):
-            values, vectors = leading_eigenpairs(projected[:used, :used], keep)
+            values, vectors = leading_eigenpairs(projected[:used, :used], keep if full else count)
             leaks, checked = coupling @ vectors[new], step
             residuals = np.linalg.norm(leaks[:, :count], axis=0)
             if found := _converged(operator, values[:count], residuals, negligible):
@@ -88,18 +89,22 @@ def _converged(operator: Operator, values: Array, residuals: Array, negligible: 
     return int(repeated.argmax()) + operator.width if repeated.any() else len(values)
 
 
+@cache
+def _qr_routines(dtype: np.dtype) -> tuple[Any, ...]:
+    return np.finfo(dtype).eps, *get_lapack_funcs(("geqrf", "orgqr"), dtype=dtype)
+
+
 def orthonormalised(rows: Array, basis: Array) -> Array:
     """Gram-Schmidt of `rows` after an orthonormal `basis`. Dependent rows get new directions."""
-    epsilon, attempt = np.finfo(rows.dtype).eps, 0
-    factorise, expand = get_lapack_funcs(("geqrf", "orgqr"), (rows,))
+    (epsilon, factorise, expand), attempt = _qr_routines(rows.dtype), 0
     while True:
         # numpy.linalg.qr adds copies that outweigh the work on a block.
         reflectors, scales, *_ = factorise(rows.T, lwork=64 * len(rows))
         news = reflectors.diagonal().copy()
         signs = np.copysign(1, news)[:, None]
         rows = expand(reflectors, scales, lwork=64 * len(rows), overwrite_a=True)[0].T * signs
-        overlap = rows @ basis.T
-        rows -= overlap @ basis
+        overlap = rows.dot(basis.T)
+        rows -= overlap.dot(basis)
         if not np.vdot(overlap, overlap) > epsilon:
             return rows
         lost, attempt = np.linalg.norm(rows, axis=1) < 100 * epsilon, attempt + 1

@@ -69,9 +69,10 @@ class Spectrum:
         self.negligible = total * float(np.finfo(Z.dtype).eps) ** 2 / REACH[precision]
         # Where the data is small beside the basis, a step costs mostly its orthogonalisation.
         light = self.lines.n_bytes < LIGHT_LINE_BYTES * self.size
-        self.narrow = 2 + min(LANCZOS_BLOCK - 2, int(wanted) // 4)
+        # Blocks find repeated values, of which a single component needs only one.
+        self.narrow = 1 if wanted == 1 else 2 + min(LANCZOS_BLOCK - 2, int(wanted) // 4)
         width = self.narrow if light else LANCZOS_BLOCK
-        seconds = LANCZOS_STEP_SECONDS + 2 * self.lines.seconds(LANCZOS_BLOCK)
+        seconds = LANCZOS_STEP_SECONDS / (2 if light else 1) + 2 * self.lines.seconds(LANCZOS_BLOCK)
         self.data = Operator(
             self.lines.times_square, seconds, TOLERANCE[precision], REACH[precision], width
         )
@@ -121,6 +122,11 @@ class Spectrum:
         steps = int(self.lines.square_seconds() / saving)
         if square_bytes > self.lines.n_bytes / 2 + SPARE_SQUARE_BYTES:
             return steps + self.size
+        if not self.Z.dense and square_bytes > self.lines.n_bytes:
+            # Steps on such a square would be no quicker, so it would be solved directly. Sparse
+            # data seldom has a spectrum that decays, and giving up half-way is the worst choice.
+            steps = steps // 2 + self._steps_of_direct_solution(self.data)
+            return 2 * steps if steps > 1.5 * FEWEST_LANCZOS_STEPS + self._missing() else 0
         return steps if steps > FEWEST_LANCZOS_STEPS + self._missing() else 0
 
     def _steps_of_direct_solution(self, operator: Operator) -> int:

@@ -5,6 +5,8 @@ TINY_SVD_WORK = 100_000
 # Up to this many multiplications float32 data is squared in float64, which may save a round.
 # A rough guess.
 SINGLE_PRECISION_WORK = 1e6
+# BLAS does not thread its work on a square of this side. A rough guess, on the safe side.
+UNTHREADED_SIDE = 40
 # What a square may take on top of half the data's size: most of the memory rule's 64 MB.
 SPARE_SQUARE_BYTES = 48e6
 # Vectors per Lanczos step: one register tile, whose product costs little more than the reading.
@@ -14,7 +16,8 @@ LANCZOS_BLOCK = 8
 LIGHT_LINE_BYTES = 2000
 # A spectrum that decays takes about this many steps, and one more for each pair. A rough guess.
 FEWEST_LANCZOS_STEPS = 25
-# What a step takes beside its product. A rough guess.
+# What a step takes beside its product. A rough guess. A step of a narrow block was measured at
+# under half of it, and the smallest test of convergence at a third.
 LANCZOS_STEP_SECONDS = 1e-4
 # A large eigenproblem takes about the first times its size cubed (45 ms were measured at size
 # 1,000), and a small one the second times its size squared (0.5 ms at size 100).

@@ -39,7 +39,7 @@ class Simpls:
     def vip(self) -> Array:
         """Variable importance in projection: its squares average 1 over the features."""
         shares = self.y_shares * len(self.weights) / self.y_shares.sum()
-        return np.sqrt(np.einsum("ja,ja,a->j", self.weights, self.weights, shares))
+        return np.sqrt(np.einsum("ja,a->j", np.square(self.weights), shares))
 
 
 def scores(X: Any, mean: Array, scale: Array, weights: Array) -> Array:
