@@ -31,7 +31,7 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("n_rows", [256, 257, 1023, 5000, 70_000])
+@pytest.mark.parametrize("n_rows", [256, 257, 1024, 1025, 5000, 70_000])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_entries_come_in_exact_order(shape, n_rows):
     x = SHAPES[shape](np.random.default_rng(n_rows).normal(size=(1, n_rows)))
@@ -48,7 +48,7 @@ def test_entries_come_in_exact_order(shape, n_rows):
 @pytest.mark.parametrize("infinity", [np.inf, -np.inf])
 def test_infinity_is_refused(infinity):
     with pytest.raises(ValueError, match="infinity"):
-        fastdr.info_gain(np.append(np.arange(999.0), infinity)[:, None], np.arange(1000) % 2)
+        fastdr.info_gain(np.append(np.arange(1999.0), infinity)[:, None], np.arange(2000) % 2)
 
 
 @pytest.fixture

@@ -98,6 +98,16 @@ def test_a_few_sparse_rows(n_rows):
     assert_close(found, (X - centre) * weights @ W, float)
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 9])
+@pytest.mark.parametrize("columns", [True, False])
+def test_the_sparse_square_times_narrow_blocks(columns, count):
+    rng = np.random.default_rng(count)
+    X, (centre, weights) = rng.poisson(0.5, (30, 30)).astype(float), rng.normal(size=(2, 30))
+    Z, rows = (X - centre) * weights, rng.normal(size=(count, 30))
+    found = Centred(sparse.csr_array(X), centre, weights).lines(columns).times_square(rows)
+    assert_close(found, rows @ (Z.T @ Z if columns else Z @ Z.T), float)
+
+
 def test_repeated_sparse_entries_are_summed_without_changing_the_input():
     X = sparse.csr_array(([1.0, 2.0, 5.0], [1, 1, 0], [0, 2, 3]), shape=(2, 2))
     assert_array_equal(column_moments(X), [[2.5, 1.5], [2.5, 1.5]])
