@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import builtins
-import io
 import os
 import pkgutil
 import runpy
@@ -15,18 +14,23 @@ from types import ModuleType, TracebackType
 from typing import Any
 
 import fastdr
-from fastdr._sklearn import profile
+from fastdr._sklearn import collector, profile
+
+# The modules whose functions stand between a script and scikit-learn.
+_WRAPPERS = ("fastdr._sklearn.install", "fastdr._sklearn.patching")
 
 
 def main(arguments: Sequence[str]) -> int:
     """Whatever the script raises, `SystemExit` included, passes through to the interpreter."""
     # Our options end at the script's name. All that follows is the script's, even "--" or "-h".
-    n_ours = next((at for at, word in enumerate(arguments) if word[:1] != "-"), len(arguments))
+    names = (at for at, word in enumerate(arguments) if word[:1] != "-" or word == "-")
+    n_ours = next(names, len(arguments))
     parser = _parser()
     options = parser.parse_args(arguments[: n_ours + 1])
-    if not options.module and not os.path.exists(options.script):
+    if not (options.module or options.script == "-" or os.path.exists(options.script)):
         parser.error(f"can't open file {options.script!r}: there is no such file")
     sys.argv = ["-m" if options.module else options.script, *arguments[n_ours + 1 :]]
+    collector.exit_quickly()
     if options.profile:
         _start_profile()
     fastdr.install()
@@ -45,7 +49,10 @@ def _parser() -> argparse.ArgumentParser:
         description="Run a Python script, with scikit-learn's slow stages on fastdr.",
         allow_abbrev=False,
     )
-    parser.add_argument("script", help="the script to run; what follows it is passed to it")
+    parser.add_argument(
+        "script",
+        help="the script to run, or - to read it from stdin; what follows it is passed to it",
+    )
     parser.add_argument(
         "-m", dest="module", action="store_true", help="run a module, as `python -m` does"
     )
@@ -61,6 +68,12 @@ def _run(script: str, is_module: bool) -> None:
     """Like `runpy.run_path`, but `__main__` lives on for the script's threads and exit handlers."""
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(__builtins__=builtins)
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
+    if script == "-" and not is_module:
+        if not sys.flags.safe_path:
+            sys.path[0] = ""
+        return _execute(sys.stdin.buffer.read(), "<stdin>", main)
     path = os.path.join(os.getcwd(), script)
     is_archive = not is_module and pkgutil.get_importer(path) is not None  # A folder or a zip file.
     if is_archive:
@@ -71,10 +84,13 @@ def _run(script: str, is_module: bool) -> None:
         # This is the function that the interpreter itself calls.
         runpy._run_module_as_main(script if is_module else "__main__", is_module)  # type: ignore[attr-defined]
         return
-    vars(main).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
-    with io.open_code(path) as file:
-        code = compile(file.read(), path, "exec", dont_inherit=True)
-    exec(code, vars(main))
+    loader = main.__loader__ = SourceFileLoader("__main__", path)
+    _execute(loader.get_data(path), path, main)
+
+
+def _execute(source: bytes, path: str, main: ModuleType) -> None:
+    vars(main).update(__file__=path, __cached__=None)
+    exec(compile(source, path, "exec", dont_inherit=True), vars(main))
 
 
 def _hide_our_frames() -> None:
@@ -88,7 +104,7 @@ def _hide_our_frames() -> None:
             trace = trace.tb_next
         # The script's frames begin after the last of this file.
         for frame in takewhile(lambda frame: _file_of(frame) != __file__, reversed(frames)):
-            if _file_of(frame) != fastdr.install.__code__.co_filename:
+            if frame.tb_frame.f_globals.get("__name__") not in _WRAPPERS:
                 frame.tb_next, trace = trace, frame
         report(kind, error.with_traceback(trace), trace)
 

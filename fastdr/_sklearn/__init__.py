@@ -13,7 +13,8 @@ three ways:
 **Why `install` replaces methods and not names.** It then reaches names that were imported earlier,
 subclasses, and libraries that build a `NearestNeighbors` inside. Objects stay scikit-learn's, with
 nothing of ours in their state, so pickles and ONNX export go on working. A neighbour search is even
-fitted by scikit-learn, tree and all; our index is built at the first query and kept outside it.
+fitted by scikit-learn; our index is built at the first query and kept outside it. The one exception
+is a large search's tree, which is built only when it is read or pickled (`trees.py`).
 
 **A call under `install`** passes these steps, and the first that objects hands it back.
 
@@ -25,8 +26,9 @@ fitted by scikit-learn, tree and all; our index is built at the first query and 
 4. The drop-in's method runs.
 
 `patching.py` applies the switches as scikit-learn's modules are imported, so that `install` itself
-imports nothing heavy. joblib's workers install fastdr for each batch of tasks. `profile.py` counts
-the calls for `fastdr run --profile`.
+imports nothing heavy. joblib's workers install fastdr for each batch of tasks, and those of
+`multiprocessing` when they start. `collector.py` shortens each process's start and end, and
+`profile.py` counts the calls for `fastdr run --profile`.
 
 **To add a stage**, write its drop-in, and list it in `stage_table.STAGES` and in
 `accelerate.ORIGINALS`.

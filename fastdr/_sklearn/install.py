@@ -3,20 +3,19 @@
 Until a large call comes, nothing here imports Numba, NumPy or scikit-learn.
 """
 
-import atexit
-import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, partial, wraps
+from functools import partial, wraps
 from time import perf_counter
 from types import ModuleType
 from typing import Any
 
-from fastdr._sklearn import profile
+from fastdr._sklearn import collector, profile
 from fastdr._sklearn.patching import Patches
 from fastdr._sklearn.stage_table import STAGES, Stage, search_seconds
+from fastdr._sklearn.trees import UnbuiltTree, deferring
 from fastdr._sklearn.tuning import WORTHWHILE_SECONDS
 
 log = logging.getLogger("fastdr")
@@ -28,7 +27,7 @@ _CHANGED = "left alone, because scikit-learn has changed"
 
 
 def install() -> None:
-    """Run scikit-learn's slow stages on fastdr from now on, in this process and joblib's workers.
+    """Run scikit-learn's slow stages on fastdr from now on, in this process and its workers.
 
     It makes no difference whether scikit-learn's names were imported before or after. Objects stay
     scikit-learn's own, so their pickles open where fastdr is absent. A call that is small, or that
@@ -157,7 +156,7 @@ def _record(name: str, model: Any, options: Any, reason: str, seconds: float) ->
 
 
 def _patch_neighbor_fit(module: ModuleType) -> None:
-    """A search is fitted by scikit-learn, but a large one then copies the caller's points.
+    """A search is fitted by scikit-learn, but a large one copies the points and builds no tree yet.
 
     Our index lasts from one query to the next, so the points must not change under it.
     """
@@ -169,52 +168,76 @@ def _patch_neighbor_fit(module: ModuleType) -> None:
     def fit(search: Any, *arguments: Any, **options: Any) -> Any:
         from fastdr._sklearn.private import set_own_neighbor_data
 
-        result = original(search, *arguments, **options)
+        result, is_large = original(search, *arguments, **options), False
         with suppress(AttributeError, MemoryError):
             if not (_lack_of_gain(search_seconds(search)) or hasattr(search, "_is_drop_in")):
                 set_own_neighbor_data(search)
+                is_large = True
+        if isinstance(tree := vars(search).get("_tree"), UnbuiltTree) and not is_large:
+            search._tree = tree.built
         return result
 
     _patches.replace(module.NeighborsBase, "_fit", fit)
+    for name in vars(module).keys() & {"KDTree", "BallTree"}:
+        _patches.replace(module, name, deferring(getattr(module, name)))
 
 
-def _patch_workers(module: ModuleType) -> None:
-    """Have joblib's worker processes install fastdr for the length of each batch of tasks."""
-    with suppress(AttributeError):  # Under a joblib that has changed, workers use scikit-learn.
-        for backend in (module.LokyBackend, module.MultiprocessingBackend):
-            name = "submit" if hasattr(backend, "submit") else "apply_async"  # Before joblib 1.5.
-            _patches.replace(backend, name, _submitter(getattr(backend, name)))
+class _CallOnArrival:
+    """Unpickling this makes a call, and gives its result."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.call = function, arguments
+
+    def __reduce__(self) -> Any:
+        return self.call
 
 
-def _submitter(original: Callable[..., Any]) -> Callable[..., Any]:
+def _install_in_worker(profile_path: str | None) -> bool:
+    """Returns whether fastdr was installed already."""
+    was_active, profile.path = _patches.active, profile_path
+    collector.exit_quickly()
+    install()
+    return was_active
+
+
+def _patch_joblib(module: ModuleType) -> None:
+    """Have joblib's workers install fastdr before they unpickle each batch of tasks."""
+    backend = getattr(module, "LokyBackend", None)
+    name = "submit" if hasattr(backend, "submit") else "apply_async"  # Before joblib 1.5.
+    if (original := getattr(backend, name, None)) is None:
+        return  # Under a joblib that has changed, workers use scikit-learn.
+
     @wraps(original)
     def submit(backend: Any, batch: Any, *arguments: Any, **options: Any) -> Any:
-        return original(
-            backend, partial(_run_installed, batch, profile.path), *arguments, **options
-        )
+        task = partial(_run_batch, _CallOnArrival(_install_in_worker, profile.path), batch)
+        return original(backend, task, *arguments, **options)
 
-    return submit
+    _patches.replace(backend, name, submit)
 
 
-def _run_installed(batch: Callable[[], Any], profile_path: str | None) -> Any:
-    """Workers are reused, so they must not stay patched after the parent's `uninstall`."""
-    was_active, profile.path = _patches.active, profile_path
-    _exit_quickly()
-    install()
+def _run_batch(was_installed: Any, batch: Callable[[], Any]) -> Any:
+    """joblib reuses its workers, so they must not stay patched after the parent's `uninstall`."""
     try:
         return batch()
     finally:
-        if not was_active:
+        if not was_installed:
             uninstall()
 
 
-@cache
-def _exit_quickly() -> None:
-    """The script waits for its workers to end, and collecting their libraries' objects is slow."""
-    atexit.register(gc.freeze)
+def _patch_multiprocessing(module: ModuleType) -> None:
+    """A forked process inherits fastdr. A spawned one is sent its `Process`, and so installs it."""
+
+    def start(process: Any) -> None:
+        process._fastdr = _CallOnArrival(_install_in_worker, profile.path)
+        module.process.BaseProcess.start(process)
+
+    for name in vars(module).keys() & {"Process", "SpawnProcess", "ForkServerProcess"}:
+        _patches.replace(getattr(module, name), "start", start)
 
 
 for _stage in STAGES:
     _patches.hooks.setdefault(_stage.module, []).append(partial(_patch_stage, _stage))
 _patches.hooks["sklearn.neighbors._base"].append(_patch_neighbor_fit)
-_patches.hooks["joblib._parallel_backends"] = [_patch_workers]
+_patches.hooks["joblib._parallel_backends"] = [_patch_joblib]
+_patches.hooks["multiprocessing.context"] = [_patch_multiprocessing]
+_patches.hooks |= {"sklearn": [], "numba": []}  # Watched only to pause the garbage collector.

@@ -6,6 +6,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from fastdr._sklearn import collector
+
 
 class Patches:
     """Runs each module's hooks as soon as it is imported, and remembers what they replace.
@@ -65,5 +67,6 @@ class _Watched:
 
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
+        with collector.paused():
+            self._loader.exec_module(module)
         self._then(module)

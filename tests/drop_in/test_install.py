@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import weakref
+from copy import deepcopy
 
 import joblib
 import numpy as np
@@ -237,6 +238,25 @@ def test_neighbors_are_those_of_one_version_of_the_points(fitted_before, install
     del search
     gc.collect()
     assert held() is None
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "ball_tree"])
+def test_a_large_search_builds_its_tree_only_for_scikit_learn(algorithm, installed):
+    points, queries = LARGE[:, :6].copy(), NEW[:9]
+    search = neighbors.NearestNeighbors(algorithm=algorithm).fit(points)
+    expected = search.kneighbors(queries)
+    assert "built" not in vars(search._tree)
+    points[:] = 0
+    stored, twin = pickle.dumps(search), deepcopy(search)
+    tree = pickle.loads(stored)._tree
+    assert b"fastdr" not in stored and type(tree) in (neighbors.KDTree, neighbors.BallTree)
+    refitted = [neighbors.NearestNeighbors().fit(source) for source in (tree, search)]
+    assert type(clone(search).fit(X)._tree) is type(tree)
+    with pytest.raises(TypeError):
+        neighbors.NearestNeighbors(metric="seuclidean", algorithm=algorithm).fit(LARGE[:, :6])
+    fastdr.uninstall()
+    for model in (search, twin, pickle.loads(stored), *refitted):
+        assert_allclose(model.kneighbors(queries), expected)
 
 
 def test_a_pickled_model_predicts_where_fastdr_is_absent(installed, everything_is_large, tmp_path):

@@ -15,7 +15,8 @@ import atexit, sys, __main__
 import sibling
 atexit.register(lambda: print(sys.modules["__main__"].__dict__ is globals()))
 print(__name__, __file__, __package__, __spec__ and __spec__.name, __doc__, sys.argv, sys.path)
-print(__main__.__dict__ is globals(), input(), [name for name in dir() if name[0] != "_"])
+print(__main__.__dict__ is globals(), input(), "__annotations__" in dir())
+print([name for name in dir() if name[0] != "_"])
 unclosed = open("unclosed.txt", "w")
 unclosed.write("flushed")
 """
@@ -26,12 +27,12 @@ def python(tmp_path):
     home = str(Path(fastdr.__file__).parents[1])
     environment = os.environ | {"PYTHONPATH": home, "IPYTHONDIR": str(tmp_path)}
 
-    def run(*arguments):
+    def run(*arguments, typed="typed\n"):
         done = subprocess.run(
             [sys.executable, *arguments],
             cwd=tmp_path,
             env=environment,
-            input="typed\n",
+            input=typed,
             capture_output=True,
             text=True,
         )
@@ -67,6 +68,61 @@ def test_the_script_sees_what_it_would_under_python(start, python, tmp_path):
 )
 def test_endings_are_pythons(source, python, tmp_path):
     (tmp_path / "script.py").write_text(source + "\n")
+    assert python("-m", "fastdr", "run", "script.py") == python("script.py")
+
+
+def test_a_script_on_standard_input(python):
+    source = "import sys\nprint(__file__, sys.argv, sys.path)\nsys.exit(4)"
+    assert python("-m", "fastdr", "run", "-", "a", typed=source) == python("-", "a", typed=source)
+
+
+LEFT_OPEN = """
+import gzip, sys
+sys.modules["sklearn"] = sys  # The quick exit is taken only where scikit-learn was imported.
+class Log:
+    def __del__(self):
+        print("ended", __name__, gzip.__name__)
+log = Log()
+log.cycle = log
+file = gzip.open(__name__ + ".gz", "wt")
+file.write("kept")
+"""
+
+
+@pytest.mark.parametrize("ending", ["", "gzip.held = log", "sys.exit(3)", "1 / 0"])
+def test_what_a_script_leaves_open_is_closed_as_under_python(ending, python, tmp_path):
+    (tmp_path / "sibling.py").write_text(LEFT_OPEN)
+    (tmp_path / "script.py").write_text(f"import sibling\n{LEFT_OPEN}{ending}\n")
+
+    def outcome(*command):
+        code, output, message = python(*command, "script.py")
+        sizes = [(tmp_path / f"{name}.gz").stat().st_size for name in ("__main__", "sibling")]
+        return code, sorted(output.splitlines()), message, sizes
+
+    found = outcome("-m", "fastdr", "run")
+    assert found == outcome() and len(found[1]) == 2
+
+
+def test_spawned_processes_install_fastdr(python, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import multiprocessing, sys\n"
+        "def look():\n"
+        "    return type(sys.meta_path[0]).__name__\n"
+        "if __name__ == '__main__':\n"
+        "    for method in multiprocessing.get_all_start_methods():\n"
+        "        with multiprocessing.get_context(method).Pool(1) as pool:\n"
+        "            print(pool.apply(look))"
+    )
+    code, output, message = python("-m", "fastdr", "run", "script.py")
+    assert (code, set(output.split()), message) == (0, {"Patches"}, "")
+
+
+@pytest.mark.parametrize("setting", ["", "gc.disable()", "gc.freeze()"])
+def test_the_garbage_collector_is_left_as_the_script_set_it(setting, python, tmp_path):
+    (tmp_path / "numba.py").touch()
+    (tmp_path / "script.py").write_text(
+        f"import gc\n{setting}\nimport numba\nprint(gc.isenabled(), gc.get_freeze_count() > 2000)"
+    )
     assert python("-m", "fastdr", "run", "script.py") == python("script.py")
 
 
