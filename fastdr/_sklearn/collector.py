@@ -59,6 +59,8 @@ def _leave_libraries_to_the_system() -> None:
 
 
 def _is_the_scripts(name: str) -> bool:
+    if name in ("sitecustomize", "usercustomize"):
+        return False
     module = sys.modules[name]
     # Asking a lazy module, which has a class of its own, for its file would import it.
     file = vars(module).get("__file__") if type(module) is ModuleType else None
