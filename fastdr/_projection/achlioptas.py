@@ -102,7 +102,8 @@ def _lanes(X: Array) -> int:
 def _fill(
     X: Array, seed: int, factor: float, features: Span, out: Array, rows: Span, components: Span
 ) -> None:
-    (top, bottom), (left, right), lanes = rows, components, _lanes(X)
+    (top, bottom), (left, right), (start, stop) = rows, components, features
+    lanes = _lanes(X)
     transposed = X.flags.f_contiguous and len(X) > 1
     source = frozen(X.T if transposed else X), transposed, np.uint64(seed), factor
     step = max(PANELS_PER_DRAW, LEAST_SUMS_PER_CALL // (out.shape[1] + lanes) // lanes) * lanes
@@ -112,7 +113,7 @@ def _fill(
     for row in range(top, bottom, step):
         for first in range(left, right, COMPONENTS_PER_TABLE):
             ranges = (row, min(row + step, bottom)), (first, min(first + width, right))
-            project_rows(*source, *ranges, features, scratch, lists, out)
+            project_rows(*source, *ranges, (start, stop), scratch, lists, out)
 
 
 def project_quickly(X: Array, seed: int, n_components: int, factor: float) -> Array:
