@@ -19,6 +19,8 @@ _LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (os.__file__, os.path.dirname(__file__))
 )
 
+_n_batches, _is_hiding = 0, False
+
 
 @contextmanager
 def paused() -> Iterator[None]:
@@ -36,6 +38,22 @@ def paused() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def around_batch() -> Iterator[None]:
+    """After its first batch, a joblib worker collects everything just to measure its memory.
+
+    Its objects are hidden from that pass, until the next batch.
+    """
+    global _n_batches, _is_hiding
+    if _is_hiding:
+        gc.unfreeze()
+    _n_batches, _is_hiding = _n_batches + 1, False
+    yield
+    if _n_batches == 1 and not gc.get_freeze_count():
+        gc.freeze()
+        _is_hiding = True
+
+
 @cache
 def exit_quickly() -> None:
     """Exit handlers run in reverse order, so call this before the script registers any."""
@@ -50,6 +68,7 @@ def _leave_libraries_to_the_system() -> None:
     if "sklearn" not in sys.modules:
         return
     if names := list(filter(_is_the_scripts, list(sys.modules))):
+        gc.unfreeze()
         gc.collect()  # This orders objects so that a wrapper is closed before the file inside it.
         witnesses = list(map(_dropped, names))
         gc.collect()

@@ -218,7 +218,8 @@ def _patch_joblib(module: ModuleType) -> None:
 def _run_batch(was_installed: Any, batch: Callable[[], Any]) -> Any:
     """joblib reuses its workers, so they must not stay patched after the parent's `uninstall`."""
     try:
-        return batch()
+        with collector.around_batch():
+            return batch()
     finally:
         if not was_installed:
             uninstall()

@@ -278,10 +278,12 @@ def test_worker_processes(installed):
     labels = LARGE[:, 0] > 0
     found = clone(search).fit(LARGE, labels).cv_results_["mean_test_score"]
     assert ("KNeighborsClassifier.predict", "") in installed()
+    frozen = joblib.delayed(gc.get_freeze_count)
     look = joblib.delayed(lambda: ("transform" in vars(PCA), thread_count()))
     assert set(joblib.Parallel(2)(look() for _ in range(4))) == {
         (True, max(1, joblib.cpu_count() // 2))
     }
+    assert all(count < 2000 for count in joblib.Parallel(2)(frozen() for _ in range(4)))
     fastdr.uninstall()
     assert not any(patched for patched, _ in joblib.Parallel(2)(look() for _ in range(4)))
     assert_array_equal(found, search.fit(LARGE, labels).cv_results_["mean_test_score"])
