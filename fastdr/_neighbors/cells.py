@@ -15,6 +15,7 @@ from fastdr._neighbors.tuning import (
     CELL_NEIGHBOR_SECONDS,
     CELL_PADDING,
     CELL_SETUP_SECONDS,
+    CELL_UNPRUNED_EXTRA,
     CONTRAST_POWER,
     CONTRAST_SAMPLES,
     FLAT_CONTRAST,
@@ -77,7 +78,8 @@ class CellRoute:
         costs = Precision(width)
         screened = max(min(n_points, CELL_LEAST_SCREENED), share * n_points) / (1 + symmetric)
         each = screened * costs.pair_seconds(costs.level) * CELL_PADDING
-        each += (k + 2) * row_seconds(CELL_NEIGHBOR_SECONDS, width)
+        n_found = (k + 2) * (1 + CELL_UNPRUNED_EXTRA * share)
+        each += n_found * row_seconds(CELL_NEIGHBOR_SECONDS, width)
         clustered = n_points * (self._points is None) + len(Q) * (not symmetric)
         return clustered * row_seconds(CELL_SETUP_SECONDS, width) + len(Q) * each
 

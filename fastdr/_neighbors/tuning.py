@@ -104,7 +104,9 @@ CELL_GROUP = 16
 # and of each list.
 MEASURING_BATCH, PREFETCHED_ROW_LINES, PREFETCHED_LIST_LINES = 128, 4, 2
 # Fitted to those timings: clustering and rounding a row, and finding one neighbour of a query.
-CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (4e-7, 8e-9), (7e-8, 8e-10)
+CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (3e-7, 6e-9), (5e-8, 5.6e-10)
+# A neighbour costs this share more where the bounds rule out nothing, as the radii then start wide.
+CELL_UNPRUNED_EXTRA = 0.7
 # Spare slots and the bounds themselves make screening this much slower than its estimate.
 CELL_PADDING = 1.5
 # Every query is screened against about this many points, however good the bounds are.
