@@ -188,7 +188,7 @@ def against_one_knn(n_rows, n_theirs=100_000):
     X, y = problem.X, problem.y
 
     def check(result, _, scores):
-        assert result.raw_score > scores.mean() - 0.02
+        assert result.estimate.score > scores.mean() - 0.02
         return f"on {n_theirs:,} rows"
 
     theirs = partial(cross_val_score, KNeighborsClassifier(), X[:n_theirs], y[:n_theirs], cv=10)

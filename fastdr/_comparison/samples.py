@@ -101,7 +101,7 @@ def _features(table: Any, left_out: dict[int, str]) -> tuple[Array, Levels]:
             )
         table = getattr(table, "iloc", table)[:, np.delete(np.arange(table.shape[1]), [*left_out])]
     levels = find_levels(as_frame(table))
-    return as_numbers(table, levels, copy=True), levels
+    return as_numbers(table, levels), levels
 
 
 def _check_varies(values: Array) -> None:

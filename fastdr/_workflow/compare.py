@@ -24,6 +24,7 @@ from fastdr._comparison.study import Study, as_seed, choose_neighbors, choose_si
 from fastdr._comparison.wording import grouping_note
 from fastdr._input.columns import as_frame
 from fastdr._input.validation import check_choice, check_count
+from fastdr._linalg.blocks import copied
 from fastdr._machine.threads import thread_limit
 from fastdr._workflow.comparison import Comparison
 
@@ -169,6 +170,8 @@ def compare(
         warnings.warn(f"{message}{', '.join(map(repr, rare.tolist()))}.", stacklevel=2)
 
     outcomes, scores = execute(study, n_permutations, n_jobs, progress)
+    # The result's own copy is made last, when the folds' tables are gone.
+    study.values = copied(study.values, np.float64)
     result = Comparison(study, outcomes, scores[1:], rows, features)
     if n_permutations:
         # Given folds may keep apart what the permutations' folds cannot know to.
