@@ -45,7 +45,7 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from fastdr._workflow.compare import compare as compare
     from fastdr._workflow.comparison import Comparison as Comparison
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that the functions never pay for importing scikit-learn.
 _HOMES = {

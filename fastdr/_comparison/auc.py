@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastdr._comparison.kernels.auc import ordered_pairs
-from fastdr._comparison.tuning import AUC_LANES
 from fastdr._machine.memory import Array, frozen
+from fastdr._machine.tuning import AUC_LANES
 
 
 def weighted_auc(votes: Array, codes: Array, weights: Array) -> Array:

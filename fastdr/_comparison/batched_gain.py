@@ -8,11 +8,11 @@ are one product.
 import numpy as np
 
 from fastdr._comparison.kernels.batched_gain import positive_gains
-from fastdr._comparison.tuning import GAIN_SCREEN_LANES
 from fastdr._gain.kernels.best_cut import fill_xlogx
 from fastdr._gain.scores import gain_scratch
 from fastdr._linalg.blocks import contiguous_rows
 from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.tuning import GAIN_SCREEN_LANES
 from fastdr._steps.scaling import scaled, z_scaling
 
 # Shares of variance that agree to this many bits are equal, and go by position.

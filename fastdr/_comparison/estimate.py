@@ -19,10 +19,10 @@ from fastdr._comparison.scoring import (
 )
 from fastdr._comparison.search import Outcomes
 from fastdr._comparison.study import BOOTSTRAP, Study
-from fastdr._comparison.tuning import CACHED_WEIGHTS
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import CACHED_WEIGHTS
 
 N_RESAMPLES = 1000
 TAILS = (0.025, 0.975)

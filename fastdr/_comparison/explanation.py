@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from fastdr._comparison.model import Model, Votes
-from fastdr._comparison.tuning import EXPLANATION_BLOCK_BYTES
 from fastdr._linalg.blocks import row_blocks
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import EXPLANATION_BLOCK_BYTES
 
 
 def explanation(model: Model, votes: Votes, sample_names: Array, count: int) -> pd.DataFrame:

@@ -9,12 +9,12 @@ import numpy as np
 
 from fastdr._comparison.span import span_coordinates
 from fastdr._comparison.study import Study, parts
-from fastdr._comparison.tuning import SMALL_TABLE_BYTES
 from fastdr._factors.class_conditional import class_conditional
 from fastdr._gain.scores import Scores, SortedColumns, column_scores, ranking
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
+from fastdr._machine.tuning import SMALL_TABLE_BYTES
 from fastdr._pca.components import principal_components
 from fastdr._pls.simpls import class_responses, simpls
 from fastdr._projection import achlioptas

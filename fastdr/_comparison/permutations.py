@@ -21,16 +21,16 @@ from fastdr._comparison.folds import FEW_SAMPLES, Repeat
 from fastdr._comparison.scoring import DECIMALS
 from fastdr._comparison.search import Report
 from fastdr._comparison.study import PERMUTATIONS, UNSTRATIFIED, Study, parts
-from fastdr._comparison.tuning import (
+from fastdr._linalg.blocks import contiguous_rows, largest_magnitude
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array
+from fastdr._machine.threads import map_tasks, thread_count
+from fastdr._machine.tuning import (
     BATCH_LABEL_BYTES,
     BATCH_PERMUTATIONS,
     CHUNK_PERMUTATION_BYTES,
     CHUNK_PERMUTATIONS,
 )
-from fastdr._linalg.blocks import contiguous_rows, largest_magnitude
-from fastdr._machine.blas import blas_threads
-from fastdr._machine.memory import Array
-from fastdr._machine.threads import map_tasks, thread_count
 from fastdr._steps.neighbors import chosen_neighbors, majority_votes, sweep_pays
 from fastdr._steps.order import scattered
 

@@ -10,8 +10,8 @@ from fastdr._comparison.auc import weighted_auc
 from fastdr._comparison.folds import Repeat
 from fastdr._comparison.search import Outcome, Outcomes
 from fastdr._comparison.study import Study
-from fastdr._comparison.tuning import CACHED_WEIGHTS
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import CACHED_WEIGHTS
 
 SCORINGS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "roc_auc": "AUC"}
 # Scores that agree to this many decimals differ only in the order of their sums.

@@ -16,10 +16,10 @@ from fastdr._comparison.features import Fold, Shared
 from fastdr._comparison.performance import score
 from fastdr._comparison.scoring import class_weights
 from fastdr._comparison.study import Study
-from fastdr._comparison.tuning import YARDSTICK_MOST_PRODUCTS, YARDSTICK_MOST_ROWS
 from fastdr._linalg.products import Centred
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import YARDSTICK_MOST_PRODUCTS, YARDSTICK_MOST_ROWS
 
 _MOST_STEPS, _STEPS_REMEMBERED = 100, 5
 # Fitting ends when the next step promises less than this share of the loss.

@@ -16,9 +16,9 @@ from pyarrow import csv
 from fastdr._files.cells import NUMBER, is_remark
 from fastdr._files.grid import Grid
 from fastdr._files.layout import Layout, line_at
-from fastdr._files.tuning import TEXT_BLOCK_CHARACTERS
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
+from fastdr._machine.tuning import TEXT_BLOCK_CHARACTERS
 
 # A cell of its own that marks the end of a row: ASCII's record separator. A zero byte will not
 # do, as some releases of Arrow overlook the line ends that follow one.

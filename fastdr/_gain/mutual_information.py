@@ -12,13 +12,13 @@ from fastdr._gain.kernels.mutual_information import kraskov_estimates, ross_esti
 from fastdr._gain.noise import add_noise
 from fastdr._gain.scores import column_scores
 from fastdr._gain.sorted_blocks import Buffers, column_loaders, labelled_rows, sorted_block
-from fastdr._gain.tuning import (
+from fastdr._machine.memory import Array, aligned_empty
+from fastdr._machine.threads import accumulate
+from fastdr._machine.tuning import (
     MUTUAL_INFO_LEAF_POINTS,
     MUTUAL_INFO_SEARCH_LANES,
     MUTUAL_INFO_SECONDS_PER_VALUE,
 )
-from fastdr._machine.memory import Array, aligned_empty
-from fastdr._machine.threads import accumulate
 
 # Estimates for a block of columns, from the block and one thread's buffers.
 _Estimator = Callable[[tuple[Any, ...], Buffers, Array], None]

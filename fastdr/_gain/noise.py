@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from fastdr._gain.kernels.polar import keep_in_disc, make_normal
-from fastdr._gain.tuning import NOISE_PAIRS_PER_DRAW, NOISE_SECONDS_PER_PAIR
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import NOISE_PAIRS_PER_DRAW, NOISE_SECONDS_PER_PAIR
 
 
 def standard_normal(random: Any, size: int) -> Array:

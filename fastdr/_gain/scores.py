@@ -19,10 +19,14 @@ from fastdr._gain.sorted_blocks import (
     sparse_loaders,
     tally_slots,
 )
-from fastdr._gain.tuning import CUT_LEAF_ENTRIES, CUT_LEAF_ENTRIES_PER_CLASS, GAIN_SECONDS_PER_VALUE
 from fastdr._linalg.sparse_products import checked_sparse
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import accumulate, map_tasks, thread_count, thread_limit
+from fastdr._machine.tuning import (
+    CUT_LEAF_ENTRIES,
+    CUT_LEAF_ENTRIES_PER_CLASS,
+    GAIN_SECONDS_PER_VALUE,
+)
 
 # Labels, weights and logarithms, which threads share, and one thread's scratch for a column.
 _SHARED_BYTES_PER_ROW, _THREAD_BYTES_PER_ROW = 24, 72

@@ -10,7 +10,11 @@ from numpy.typing import DTypeLike
 
 from fastdr._gain.kernels.column_order import ROW, TILE, copy_columns, count_levels, pack_keys
 from fastdr._gain.kernels.radix_sort import COUNTERS_SHAPE, radix_sort
-from fastdr._gain.tuning import (
+from fastdr._input.validation import check_integers
+from fastdr._input.values import is_sparse
+from fastdr._machine.memory import Array, frozen
+from fastdr._machine.threads import thread_count
+from fastdr._machine.tuning import (
     GAIN_BLOCK_VALUES,
     GAIN_MOST_SPARSE_SLABS,
     GAIN_MOST_TALLY_SLOTS,
@@ -21,10 +25,6 @@ from fastdr._gain.tuning import (
     NUMPY_SORT_ROWS,
     RADIX_SHORT_RUN,
 )
-from fastdr._input.validation import check_integers
-from fastdr._input.values import is_sparse
-from fastdr._machine.memory import Array, frozen
-from fastdr._machine.threads import thread_count
 
 
 class Block(NamedTuple):

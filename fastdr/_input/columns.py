@@ -36,11 +36,11 @@ def find_levels(frame: pd.DataFrame | None) -> Levels:
     return {j: np.fromiter(sorted(known, key=str), object) for j, known in levels.items()}
 
 
-def as_numbers(X: Any, levels: Levels, copy: bool = False) -> Array:
+def as_numbers(X: Any, levels: Levels) -> Array:
     """C-ordered float64 with NaN for missing, a level's position for a level and -1 for others."""
     given = numbered(X, levels, unknown=-1) if levels else as_matrix(X)
     values = contiguous_rows(given)
-    if values.dtype != np.float64 or (copy and np.may_share_memory(values, given)):
+    if values.dtype != np.float64:
         values = copied(values, np.float64)
     check_finite(as_matrix(values), allow_nan=True)
     return values

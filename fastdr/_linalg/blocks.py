@@ -8,14 +8,14 @@ from numpy.typing import DTypeLike
 
 from fastdr._linalg.kernels.magnitude import largest_between
 from fastdr._linalg.kernels.transpose import SIDE, transpose
-from fastdr._linalg.tuning import (
+from fastdr._machine.memory import Array, frozen
+from fastdr._machine.threads import INLINE_SECONDS, spread
+from fastdr._machine.tuning import (
     BLOCK_BYTES,
     BYTES_PER_SECOND,
     FRESH_BYTES_PER_SECOND,
     SMALL_COPY_BYTES,
 )
-from fastdr._machine.memory import Array, frozen
-from fastdr._machine.threads import INLINE_SECONDS, spread
 
 
 def contiguous_rows(X: Array, start: int = 0, stop: int | None = None) -> Array:

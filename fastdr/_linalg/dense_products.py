@@ -10,7 +10,16 @@ from fastdr._linalg.kernels.moments import add_moments
 from fastdr._linalg.kernels.panels import PANEL_BYTES, PANEL_STEPS, Source
 from fastdr._linalg.kernels.products import ROWS, add_square, mirror, multiply
 from fastdr._linalg.kernels.thin import add_thin_square, multiply_thin
-from fastdr._linalg.tuning import (
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import (
+    accumulate,
+    map_tasks,
+    share_count,
+    spread,
+    thread_count,
+    thread_limit,
+)
+from fastdr._machine.tuning import (
     BLOCK_BYTES,
     BYTES_PER_SECOND,
     MULTIPLY_SECONDS,
@@ -20,15 +29,6 @@ from fastdr._linalg.tuning import (
     STRIPE_LINES,
     THIN_BLOCK_ROWS,
     THIN_COLUMNS,
-)
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
-from fastdr._machine.threads import (
-    accumulate,
-    map_tasks,
-    share_count,
-    spread,
-    thread_count,
-    thread_limit,
 )
 
 

@@ -7,15 +7,15 @@ from scipy.linalg import blas, eig_banded, lapack
 
 from fastdr._linalg.blocks import largest_magnitude
 from fastdr._linalg.kernels.tridiagonal import PAIRS, leading_pairs
-from fastdr._linalg.tuning import (
+from fastdr._machine.blas import blas_threads
+from fastdr._machine.memory import Array, aligned_empty
+from fastdr._machine.threads import thread_count
+from fastdr._machine.tuning import (
     LARGE_EIGENPROBLEM,
     MOST_EIGENPAIRS,
     SMALL_EIGENPROBLEM,
     THREADED_EIGEN_WORK,
 )
-from fastdr._machine.blas import blas_threads
-from fastdr._machine.memory import Array, aligned_empty
-from fastdr._machine.threads import thread_count
 
 # What rounding may leave in an eigenvector's residual, as a share of the largest entry.
 RESIDUAL = 2e-15

@@ -10,15 +10,15 @@ from fastdr._linalg.dense_products import merged_moments
 from fastdr._linalg.kernels.compressed import gather_and_scatter, gather_rows, scatter_rows
 from fastdr._linalg.kernels.moments import add_stored_moments
 from fastdr._linalg.structure import check_structure
-from fastdr._linalg.tuning import (
+from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.threads import accumulate, spread
+from fastdr._machine.tuning import (
     DOUBLE_LANES,
     FEW_STORED,
     SPARSE_SQUARE_SECONDS,
     SPARSE_SWEEP_COLUMNS,
     STORED_VALUE_SECONDS,
 )
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
-from fastdr._machine.threads import accumulate, spread
 
 
 class SparseLines:

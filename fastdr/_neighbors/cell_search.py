@@ -7,6 +7,14 @@ import numpy as np
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import BLOCK_SECONDS, map_tasks, thread_count
+from fastdr._machine.tuning import (
+    BOUNDING_CELLS,
+    CELL_GROUP,
+    NEAR_CELLS,
+    SCORE_GROUP,
+    SCREEN_PANEL,
+    SURVIVOR_BATCH,
+)
 from fastdr._neighbors.distances import DOUBLE, fill_distances
 from fastdr._neighbors.kernels.cell_codes import Cells
 from fastdr._neighbors.kernels.cell_pairs import N_TERMS, Limits
@@ -23,14 +31,6 @@ from fastdr._neighbors.kernels.distances import COSINE, EUCLIDEAN, SMALLEST_SUM
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists
 from fastdr._neighbors.partition import Partition
 from fastdr._neighbors.screen_costs import BYTES, Precision
-from fastdr._neighbors.tuning import (
-    BOUNDING_CELLS,
-    CELL_GROUP,
-    NEAR_CELLS,
-    SCORE_GROUP,
-    SCREEN_PANEL,
-    SURVIVOR_BATCH,
-)
 
 
 class CellSearch:

@@ -3,14 +3,7 @@
 import numpy as np
 
 from fastdr._machine.memory import Array
-from fastdr._neighbors.cell_search import CellSearch
-from fastdr._neighbors.distances import DOUBLE, Metric, fill_distances
-from fastdr._neighbors.kernels.distances import EUCLIDEAN, MANHATTAN
-from fastdr._neighbors.kernels.shortlists import Shortlists
-from fastdr._neighbors.partition import WIDEST_FOR_CELLS, Partition
-from fastdr._neighbors.screen_costs import Precision, row_seconds
-from fastdr._neighbors.shortlists import some_lists
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     CELL_LEAST_SCREENED,
     CELL_NEIGHBOR_SECONDS,
     CELL_PADDING,
@@ -23,6 +16,13 @@ from fastdr._neighbors.tuning import (
     HEAVY_TAIL_RATIO,
     LEAST_SCREENED_SHARE,
 )
+from fastdr._neighbors.cell_search import CellSearch
+from fastdr._neighbors.distances import DOUBLE, Metric, fill_distances
+from fastdr._neighbors.kernels.distances import EUCLIDEAN, MANHATTAN
+from fastdr._neighbors.kernels.shortlists import Shortlists
+from fastdr._neighbors.partition import WIDEST_FOR_CELLS, Partition
+from fastdr._neighbors.screen_costs import Precision, row_seconds
+from fastdr._neighbors.shortlists import some_lists
 
 
 class CellRoute:

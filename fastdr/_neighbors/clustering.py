@@ -6,10 +6,7 @@ import numpy as np
 
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import map_tasks, spread
-from fastdr._neighbors.distances import direct_seconds, fill_distances
-from fastdr._neighbors.kernels.distances import SQUARES
-from fastdr._neighbors.kernels.lloyd import assign
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     CELL_SIZE_TOLERANCE,
     CLUSTER_BLOCK_BYTES,
     CLUSTER_BRANCHES,
@@ -17,6 +14,9 @@ from fastdr._neighbors.tuning import (
     CLUSTER_STEPS,
     STRAY_DISTANCE,
 )
+from fastdr._neighbors.distances import direct_seconds, fill_distances
+from fastdr._neighbors.kernels.distances import SQUARES
+from fastdr._neighbors.kernels.lloyd import assign
 
 
 def cells_of(X: Array, size: int) -> list[Array]:

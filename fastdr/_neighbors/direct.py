@@ -4,12 +4,7 @@ import numpy as np
 
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import spread, thread_count
-from fastdr._neighbors.distances import DOUBLE, direct_seconds, fill_distances, summed
-from fastdr._neighbors.kernels.shortlists import Shortlists
-from fastdr._neighbors.kernels.sift import sift
-from fastdr._neighbors.screen_costs import Precision
-from fastdr._neighbors.shortlists import share_points, splits_points
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     DIRECT_BLOCK_PAIRS,
     DIRECT_BLOCK_QUERIES,
     LISTING_SECONDS,
@@ -19,6 +14,11 @@ from fastdr._neighbors.tuning import (
     SCORE_GROUP,
     WIDE_TILE_SIDE,
 )
+from fastdr._neighbors.distances import DOUBLE, direct_seconds, fill_distances, summed
+from fastdr._neighbors.kernels.shortlists import Shortlists
+from fastdr._neighbors.kernels.sift import sift
+from fastdr._neighbors.screen_costs import Precision
+from fastdr._neighbors.shortlists import share_points, splits_points
 
 
 class Direct:

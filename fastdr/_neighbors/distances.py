@@ -7,15 +7,15 @@ import numpy as np
 from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import spread
-from fastdr._neighbors.kernels.distance_tiles import SCRATCH_BYTES, narrow_tiles, wide_tiles
-from fastdr._neighbors.kernels.distances import COSINE, EUCLIDEAN, MANHATTAN, SQUARES, unit_rows
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     DIRECT_COLUMN_SECONDS,
     DIRECT_PAIR_SECONDS,
     NARROW_WIDTH,
     QUERIES_PER_PANEL,
     WIDE_TILE_SIDE,
 )
+from fastdr._neighbors.kernels.distance_tiles import SCRATCH_BYTES, narrow_tiles, wide_tiles
+from fastdr._neighbors.kernels.distances import COSINE, EUCLIDEAN, MANHATTAN, SQUARES, unit_rows
 
 METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE, "correlation": COSINE}
 DOUBLE = np.dtype(np.float64)

@@ -10,9 +10,9 @@ import numpy as np
 from fastdr._linalg.blocks import contiguous_rows
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import IMPUTE_BLOCK_DONORS, IMPUTE_BLOCK_ROWS, IMPUTE_SECONDS_PER_GAP
 from fastdr._neighbors.kernels.imputation import DONORS, RECEIVERS, offer_donors
 from fastdr._neighbors.shortlists import best_of, read_best
-from fastdr._neighbors.tuning import IMPUTE_BLOCK_DONORS, IMPUTE_BLOCK_ROWS, IMPUTE_SECONDS_PER_GAP
 
 
 def impute(X: Array, table: Array, k: int, by_distance: bool) -> None:

@@ -9,9 +9,7 @@ from fastdr._linalg.dense_products import DenseLines
 from fastdr._linalg.kernels.transpose import SIDE, transpose
 from fastdr._machine.memory import Array, frozen, require_memory
 from fastdr._machine.threads import map_tasks, spread
-from fastdr._neighbors.distances import DOUBLE, Metric, fill_distances
-from fastdr._neighbors.kernels.distances import BLOCK, EUCLIDEAN, has_tiny_values, mend_extremes
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     DISTANCE_BLOCK_BYTES,
     DISTANCE_BLOCK_ROWS,
     MIRRORED_STEPS,
@@ -20,6 +18,8 @@ from fastdr._neighbors.tuning import (
     SWAPPED_POINTS,
     SWAPPED_ROWS,
 )
+from fastdr._neighbors.distances import DOUBLE, Metric, fill_distances
+from fastdr._neighbors.kernels.distances import BLOCK, EUCLIDEAN, has_tiny_values, mend_extremes
 
 
 def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:

@@ -8,12 +8,12 @@ import numpy as np
 from fastdr._machine.cpu import BYTE_SHIFT
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import CELL_SIZE_FACTOR, CELL_SIZES, SCREEN_PANEL
 from fastdr._neighbors.clustering import cells_of
 from fastdr._neighbors.kernels.cell_codes import START, Cells, encode_cells
 from fastdr._neighbors.kernels.cell_pairs import TERM_LIMIT
 from fastdr._neighbors.screen_costs import BYTES, encoding_seconds
 from fastdr._neighbors.screening import lay_out_panels
-from fastdr._neighbors.tuning import CELL_SIZE_FACTOR, CELL_SIZES, SCREEN_PANEL
 
 # Past this, the products of full bytes would exceed the limit on the screen's terms.
 WIDEST_FOR_CELLS = TERM_LIMIT // 127**2

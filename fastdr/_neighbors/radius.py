@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import FIRST_RADIUS_ROOM, RADIUS_SAMPLE
 from fastdr._neighbors.kernels.shortlists import Shortlists
 from fastdr._neighbors.shortlists import all_within, by_index, in_order
-from fastdr._neighbors.tuning import FIRST_RADIUS_ROOM, RADIUS_SAMPLE
 
 Search = Callable[[Array, Callable[[], Shortlists]], Shortlists]
 

@@ -3,8 +3,7 @@
 import math
 
 from fastdr._machine.cpu import HAS_BYTE_DOT
-from fastdr._neighbors.distances import direct_seconds
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     MEASURED_PAIRS,
     RANKED_SPAN_CODES,
     RANKED_SPAN_POINTS,
@@ -15,6 +14,7 @@ from fastdr._neighbors.tuning import (
     STORED_SCORE_SECONDS,
     SURVIVOR_SECONDS,
 )
+from fastdr._neighbors.distances import direct_seconds
 
 # The screen's precisions, from coarse to fine. The first two are the size of a code.
 BYTES, SHORTS, UNSCREENED = 1, 2, 3

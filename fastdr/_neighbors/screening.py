@@ -8,6 +8,15 @@ import numpy as np
 from fastdr._machine.cpu import BYTE_SHIFT, TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread, thread_count
+from fastdr._machine.tuning import (
+    FIRST_SCREEN_BATCH,
+    RANKED_BAND,
+    SCORE_GROUP,
+    SCREEN_BATCH_BYTES,
+    SCREEN_CHUNK_BYTES,
+    SCREEN_PANEL,
+    SCREEN_SETUP_SECONDS,
+)
 from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.kernels.codes import (
     N_CORRECTIONS,
@@ -31,15 +40,6 @@ from fastdr._neighbors.screen_costs import (
     row_seconds,
 )
 from fastdr._neighbors.shortlists import share_points, splits_points
-from fastdr._neighbors.tuning import (
-    FIRST_SCREEN_BATCH,
-    RANKED_BAND,
-    SCORE_GROUP,
-    SCREEN_BATCH_BYTES,
-    SCREEN_CHUNK_BYTES,
-    SCREEN_PANEL,
-    SCREEN_SETUP_SECONDS,
-)
 
 
 class Screen:

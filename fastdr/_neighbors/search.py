@@ -8,6 +8,13 @@ from numpy.typing import DTypeLike
 
 from fastdr._linalg.blocks import BLOCK_BYTES, contiguous_rows
 from fastdr._machine.memory import Array, fits_in_memory, require_memory
+from fastdr._machine.tuning import (
+    FEWEST_CELL_QUERIES,
+    FIRST_RADIUS_ROOM,
+    LARGEST_RANKED_K,
+    PRECISION_SAMPLE,
+    QUICKEST_INDEX_SECONDS,
+)
 from fastdr._neighbors.cells import CellRoute
 from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.distances import Metric
@@ -18,13 +25,6 @@ from fastdr._neighbors.screen_costs import UNSCREENED, Precision
 from fastdr._neighbors.screening import Screen
 from fastdr._neighbors.shortlists import best_of, read_best, sorted_lists, trimmed
 from fastdr._neighbors.tree import KDTree
-from fastdr._neighbors.tuning import (
-    FEWEST_CELL_QUERIES,
-    FIRST_RADIUS_ROOM,
-    LARGEST_RANKED_K,
-    PRECISION_SAMPLE,
-    QUICKEST_INDEX_SECONDS,
-)
 
 # A tree, or prepared rows with their codes, can take this many times the size of float32 points.
 _PACKED_COPIES = 6

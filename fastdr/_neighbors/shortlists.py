@@ -6,8 +6,8 @@ import numpy as np
 
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import accumulate, spread, thread_count
+from fastdr._machine.tuning import FEWEST_CELL_QUERIES, LIST_SLOTS, LONGEST_SORTED_LIST
 from fastdr._neighbors.kernels.shortlists import POOLED, SORTED, UNLIMITED, Shortlists, merge, prune
-from fastdr._neighbors.tuning import FEWEST_CELL_QUERIES, LIST_SLOTS, LONGEST_SORTED_LIST
 
 _NO_ROW = np.iinfo(np.int64).max
 _NO_COUNTS = np.empty(0, np.int64)

@@ -6,10 +6,7 @@ import numpy as np
 
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread, thread_count
-from fastdr._neighbors.kernels.distances import PARTIAL_SUMS
-from fastdr._neighbors.kernels.shortlists import Shortlists
-from fastdr._neighbors.kernels.tree import Tree, build_level, search_tree
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     MEASURED_PAIRS,
     SUBTREE_POINTS,
     TREE_LEAF_POINTS,
@@ -18,6 +15,9 @@ from fastdr._neighbors.tuning import (
     TREE_QUERY_SECONDS,
     TREE_VISIT_SECONDS,
 )
+from fastdr._neighbors.kernels.distances import PARTIAL_SUMS
+from fastdr._neighbors.kernels.shortlists import Shortlists
+from fastdr._neighbors.kernels.tree import Tree, build_level, search_tree
 
 
 class KDTree:

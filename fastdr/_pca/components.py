@@ -13,9 +13,9 @@ from fastdr._linalg.products import Centred
 from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
+from fastdr._machine.tuning import SINGLE_PRECISION_WORK, UNTHREADED_SIDE
 from fastdr._pca.lanczos import orthonormalised
 from fastdr._pca.spectrum import REACH, Spectrum
-from fastdr._pca.tuning import SINGLE_PRECISION_WORK, UNTHREADED_SIDE
 
 # Columns whose deviations are over GIANT times all the others' are shrunk to SHRUNK times their
 # norm. Both the error of that, 1 / SHRUNK^2, and rounding, 1e-16 * SHRUNK, stay under 1e-9.

@@ -9,7 +9,7 @@ from scipy.linalg import get_lapack_funcs
 
 from fastdr._linalg.eigen import leading_eigenpairs
 from fastdr._machine.memory import Array, require_memory
-from fastdr._pca.tuning import LANCZOS_BLOCK, LANCZOS_STEP_SECONDS, SMALL_EIGH_SECONDS
+from fastdr._machine.tuning import LANCZOS_BLOCK, LANCZOS_STEP_SECONDS, SMALL_EIGH_SECONDS
 
 # Before this step, a random start can hide a value behind a residual that seems negligible.
 FIRST_CHECK = 3

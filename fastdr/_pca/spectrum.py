@@ -19,8 +19,7 @@ from fastdr._linalg.eigen import (
 )
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array, require_memory
-from fastdr._pca.lanczos import Operator, basis_size, lanczos
-from fastdr._pca.tuning import (
+from fastdr._machine.tuning import (
     CACHED_SQUARE_SIDE,
     EIGH_SECONDS,
     FEWEST_LANCZOS_STEPS,
@@ -33,6 +32,7 @@ from fastdr._pca.tuning import (
     STEP_VECTORS,
     TINY_SVD_WORK,
 )
+from fastdr._pca.lanczos import Operator, basis_size, lanczos
 
 # These three go by bytes per number. A value this far below the source of its rounding errors
 # keeps about 10 digits, or 4.

@@ -12,10 +12,10 @@ from fastdr._linalg.signs import leading_signs
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import Y_SCORE_VALUES
 from fastdr._pls.deflation import ROUNDING, Deflation, ImpreciseRoute, Standardised
 from fastdr._pls.kernels.power import power_iterations
 from fastdr._pls.routes import Gram, routes
-from fastdr._pls.tuning import Y_SCORE_VALUES
 
 # Y'X counts as used up at this share of its first size, where scikit-learn finds y constant.
 USED_UP = 2e-15

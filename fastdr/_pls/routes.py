@@ -14,9 +14,7 @@ from fastdr._linalg.dense_products import flattened
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
 from fastdr._machine.threads import accumulate
-from fastdr._pls.kernels.steps import PADDING
-from fastdr._pls.kernels.sweep import SWEPT_LINES, sweep_columns, sweep_rows
-from fastdr._pls.tuning import (
+from fastdr._machine.tuning import (
     COLUMN_SWEEPS,
     FEW_RESPONSES,
     SIDE_PER_SWEEP,
@@ -24,6 +22,8 @@ from fastdr._pls.tuning import (
     SWEEP_VALUE_SECONDS,
     UNFUSED_SWEEPS,
 )
+from fastdr._pls.kernels.steps import PADDING
+from fastdr._pls.kernels.sweep import SWEPT_LINES, sweep_columns, sweep_rows
 
 # A squared matrix keeps ten digits of a direction with this share of the variance.
 LEAST_SHARE = 1e-6

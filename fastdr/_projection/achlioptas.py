@@ -10,15 +10,7 @@ from fastdr._linalg.blocks import BYTES_PER_SECOND, contiguous_rows
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
-from fastdr._projection.kernels.achlioptas import BLOCK, LIST_ROOM, TABLE_VECTORS, project_rows
-from fastdr._projection.kernels.achlioptas_matrix import (
-    fill_signs,
-    project_sparse_rows,
-)
-from fastdr._projection.kernels.achlioptas_thin import multiply_columns, multiply_rows
-from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
-from fastdr._projection.sparse_projection import rows_of
-from fastdr._projection.tuning import (
+from fastdr._machine.tuning import (
     COMPONENTS_PER_TABLE,
     FEW_PANELS,
     HASHED_COMPONENTS,
@@ -31,6 +23,14 @@ from fastdr._projection.tuning import (
     THIN_PRODUCT_ROWS,
     THIN_PROJECTION,
 )
+from fastdr._projection.kernels.achlioptas import BLOCK, LIST_ROOM, TABLE_VECTORS, project_rows
+from fastdr._projection.kernels.achlioptas_matrix import (
+    fill_signs,
+    project_sparse_rows,
+)
+from fastdr._projection.kernels.achlioptas_thin import multiply_columns, multiply_rows
+from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
+from fastdr._projection.sparse_projection import rows_of
 
 Span = tuple[int, ...]
 

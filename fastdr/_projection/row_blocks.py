@@ -8,7 +8,7 @@ import numpy as np
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread, thread_count
-from fastdr._projection.tuning import STRIDED_COPY_SECONDS
+from fastdr._machine.tuning import STRIDED_COPY_SECONDS
 
 
 def for_contiguous_rows(task: Callable[[Array, slice], object], X: Array, dtype: Any) -> None:

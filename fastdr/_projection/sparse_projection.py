@@ -9,6 +9,7 @@ from fastdr._linalg.blocks import BLOCK_BYTES, BYTES_PER_SECOND
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import LEAST_PANEL_SAMPLES, MATRIX_ENTRY_SECONDS, PRODUCT_ENTRIES
 from fastdr._projection.kernels.sparse_projection import (
     Rows,
     multiply_rows,
@@ -17,7 +18,6 @@ from fastdr._projection.kernels.sparse_projection import (
     project_packed,
 )
 from fastdr._projection.row_blocks import for_contiguous_rows, projected_output
-from fastdr._projection.tuning import LEAST_PANEL_SAMPLES, MATRIX_ENTRY_SECONDS, PRODUCT_ENTRIES
 
 # A panel holds every feature: beyond this many, panels would break the memory budget.
 MAX_PANEL_FEATURES = BLOCK_BYTES // VECTOR_BYTES

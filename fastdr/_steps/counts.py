@@ -16,7 +16,7 @@ import numpy as np
 
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import spread
-from fastdr._steps.tuning import BINOMIAL_DRAW_SECONDS
+from fastdr._machine.tuning import BINOMIAL_DRAW_SECONDS
 
 # The common depth is rounded down to this many steps per doubling, so that most folds share it.
 _DEPTH_STEPS = 4

@@ -11,6 +11,14 @@ import numpy as np
 from fastdr._linalg.blocks import largest_magnitude
 from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import (
+    SEARCH_PACK_SECONDS,
+    SEARCH_START_SECONDS,
+    SWEEP_COLUMNS_PER_LIST,
+    SWEEP_DIFFERENCES_PER_SECOND,
+    SWEEP_TILE_POINTS,
+    TIED_CANDIDATES_PER_NEIGHBOR,
+)
 from fastdr._neighbors.search import nearest
 from fastdr._steps.kernels.neighbors import (
     NO_DISTANCE,
@@ -21,14 +29,6 @@ from fastdr._steps.kernels.neighbors import (
     usual_range,
 )
 from fastdr._steps.order import row_ranks, run_starts
-from fastdr._steps.tuning import (
-    SEARCH_PACK_SECONDS,
-    SEARCH_START_SECONDS,
-    SWEEP_COLUMNS_PER_LIST,
-    SWEEP_DIFFERENCES_PER_SECOND,
-    SWEEP_TILE_POINTS,
-    TIED_CANDIDATES_PER_NEIGHBOR,
-)
 
 # Lengths within this power of two can be squared and summed freely.
 _MODERATE_EXPONENT = 300

@@ -68,8 +68,12 @@ def test_frames_give_what_arrays_do(name, library):
     model = make(name).fit(frame, labels)
     assert list(model.feature_names_in_) == COLUMNS
     assert_allclose(answer(model, frame), answer(make(name).fit(X, y), X), atol=1e-9)
-    with pytest.raises(ValueError, match="feature names"):
-        answer(model, FRAMES[library](X, COLUMNS[::-1]))
+    reordered = FRAMES[library](X[:, ::-1], COLUMNS[::-1])
+    if name == "ReducedKNNCV":  # It alone matches features by name.
+        assert_allclose(answer(model, reordered), answer(model, frame), atol=1e-9)
+    else:
+        with pytest.raises(ValueError, match="feature names"):
+            answer(model, reordered)
 
 
 @pytest.mark.parametrize("name", TRANSFORMERS)

@@ -163,7 +163,12 @@ def test_new_samples_without_a_header(save):
 def test_new_samples_that_do_not_fit(save, refused, trained):
     new = save("CD4,sex\n1,male\n2,male\n", "new.csv")
     assert read_new(new, trained).columns.tolist() == ["CD4", "sex"]
-    refused("new.csv has none of the 3 features", read_new, save("a,b\n1,2\n", "new.csv"), trained)
+    refused(
+        "new.csv has none of the features of the training data",
+        read_new,
+        save("a,b\n1,2\n", "new.csv"),
+        trained,
+    )
     new = save("CD4,Cd4,sex\n1,low,male\n2,high,male\n", "new.csv")
     refused("line 2, column 'Cd4': 'low' is not a number", read_new, new, trained)
 

@@ -1,9 +1,9 @@
 """The area under the ROC curve of vote counts, under many weightings of the samples at once."""
 
-from fastdr._comparison.tuning import AUC_LANES as LANES
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import AUC_LANES as LANES
 
 
 @kernel

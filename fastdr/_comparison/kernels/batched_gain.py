@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._comparison.tuning import GAIN_SCREEN_LANES as LANES
 from fastdr._gain.kernels.mdl import column_gain
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import GAIN_SCREEN_LANES as LANES
 
 
 @kernel

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._gain.tuning import GAIN_PREFETCH_ROWS
 from fastdr._linalg.kernels.transpose import turn_strip
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import GAIN_PREFETCH_ROWS
 
 ROW = np.dtype([("label", np.uint32), ("weight", np.uint32)], align=True)
 ENTRY = np.dtype([("value", np.float64), *ROW.descr], align=True)

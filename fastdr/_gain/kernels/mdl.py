@@ -18,9 +18,9 @@ from fastdr._gain.kernels.best_cut import (
 from fastdr._gain.kernels.column_order import tally, unpack
 from fastdr._gain.kernels.cut_tree import CutTree, search, weigh
 from fastdr._gain.kernels.separation import separation
-from fastdr._gain.tuning import CUT_ENTRIES_PER_CALL, CUT_SCANS_BEFORE_TREE
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import CUT_ENTRIES_PER_CALL, CUT_SCANS_BEFORE_TREE
 
 _LN3, _NO_LIMIT = math.log(3), 1 << 62
 # ln(3^k - 2) - ln(3^k) for k classes, while it is above rounding. 3^k itself would overflow.

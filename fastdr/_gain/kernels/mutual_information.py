@@ -12,11 +12,11 @@ import numpy as np
 from fastdr._gain.kernels.best_cut import clear
 from fastdr._gain.kernels.column_order import unpack
 from fastdr._gain.kernels.plane_neighbors import RANK_BITS, RANK_MASK, build_tree, search_leaf
-from fastdr._gain.tuning import MUTUAL_INFO_LEAF_POINTS as LEAF
-from fastdr._gain.tuning import MUTUAL_INFO_SEARCH_LANES as LANES
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import MUTUAL_INFO_LEAF_POINTS as LEAF
+from fastdr._machine.tuning import MUTUAL_INFO_SEARCH_LANES as LANES
 from fastdr._neighbors.kernels.shortlists import select
 
 Block = tuple[Array, Array, Array, int, Array]

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._gain.tuning import MUTUAL_INFO_LEAF_POINTS as LEAF
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import MUTUAL_INFO_LEAF_POINTS as LEAF
 
 RANK_BITS, RANK_MASK = 32, (1 << 32) - 1
 

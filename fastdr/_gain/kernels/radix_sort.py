@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._gain.tuning import RADIX_DIGIT_BITS, RADIX_SHORT_RUN, RADIX_SPARE_BITS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import RADIX_DIGIT_BITS, RADIX_SHORT_RUN, RADIX_SPARE_BITS
 
 # A key has its row number in these low bits, and its code above them.
 _ROW_BITS, _MOST_CODE_BITS = 32, 30

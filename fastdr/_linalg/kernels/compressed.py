@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fastdr._linalg.tuning import DOUBLE_LANES
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import DOUBLE_LANES
 
 Compressed = tuple[Array, ...]
 Rows = tuple[Array, Array]

@@ -10,10 +10,10 @@ import numpy as np
 
 from fastdr._linalg.kernels.compressed import Compressed
 from fastdr._linalg.kernels.panels import Source
-from fastdr._linalg.tuning import GATHERED_COLUMNS, MEMORY_STREAMS, STREAM_PREFETCH
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import GATHERED_COLUMNS, MEMORY_STREAMS, STREAM_PREFETCH
 
 # Between this and its reciprocal, numbers can be squared and summed in float64.
 SAFE_MAGNITUDE = 1e130

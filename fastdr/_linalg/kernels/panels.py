@@ -9,11 +9,11 @@ another. Lanes past the last line hold arbitrary numbers, whose results are neve
 
 from typing import Any
 
-from fastdr._linalg.tuning import PACKED_DEPTH
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import PACKED_DEPTH
 
 Source = tuple[Any, ...]
 

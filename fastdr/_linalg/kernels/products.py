@@ -11,11 +11,11 @@ from fastdr._linalg.kernels.panels import (
     pack,
     panel_at,
 )
-from fastdr._linalg.tuning import PACKED_DEPTH, PACKED_LINES
 from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import REGISTERS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import PACKED_DEPTH, PACKED_LINES
 
 # A tile's sums take at most three quarters of the registers, and its rows lie in one panel.
 ROWS = max(rows for rows in range(1, REGISTERS // 4 + 1) if PANEL_BYTES // 8 % rows == 0)

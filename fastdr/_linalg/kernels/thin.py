@@ -10,10 +10,10 @@ import numpy as np
 
 from fastdr._linalg.kernels.moments import centred_run
 from fastdr._linalg.kernels.panels import Source
-from fastdr._linalg.tuning import THIN_BLOCK_ROWS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import THIN_BLOCK_ROWS
 
 
 @inline

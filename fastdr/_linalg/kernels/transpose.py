@@ -1,9 +1,9 @@
 """Turning rows into columns, a square of registers at a time."""
 
-from fastdr._linalg.tuning import TRANSPOSED_ROWS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import TRANSPOSED_ROWS
 
 SIDE = 8
 

@@ -7,9 +7,9 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import MEASURED_PAIRS, SCORE_GROUP
 from fastdr._neighbors.kernels.distances import measure
 from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer, wanted
-from fastdr._neighbors.tuning import MEASURED_PAIRS, SCORE_GROUP
 
 
 @inline

@@ -10,6 +10,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import SCREEN_PANEL
 from fastdr._neighbors.kernels.cell_codes import (
     COUNT,
     ERROR,
@@ -25,7 +26,6 @@ from fastdr._neighbors.kernels.cell_codes import (
     widest_offset,
 )
 from fastdr._neighbors.kernels.screen import add_products
-from fastdr._neighbors.tuning import SCREEN_PANEL
 
 # No product of codes exceeds this, so terms of up to twice as much add up within 32 bits.
 TERM_LIMIT = 1 << 28

@@ -6,6 +6,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import SCREEN_PANEL
 from fastdr._neighbors.kernels.candidates import kth_at_most
 from fastdr._neighbors.kernels.cell_codes import (
     CODE_SUM,
@@ -25,7 +26,6 @@ from fastdr._neighbors.kernels.cell_pairs import (
     set_plain_terms,
 )
 from fastdr._neighbors.kernels.screen import add_products
-from fastdr._neighbors.tuning import SCREEN_PANEL
 
 # Covers the float32 arithmetic below, and the smallest float32 covers its underflow.
 _MARGIN, _TINY = 2.0**-18, 1e-37

@@ -6,6 +6,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import SCREEN_PANEL, SURVIVOR_BATCH
 from fastdr._neighbors.kernels.cell_codes import CODE_SUM, COUNT, START, Cells
 from fastdr._neighbors.kernels.cell_pairs import (
     PLAIN,
@@ -29,7 +30,6 @@ from fastdr._neighbors.kernels.cell_survivors import (
 )
 from fastdr._neighbors.kernels.screen import add_products
 from fastdr._neighbors.kernels.shortlists import first_bits
-from fastdr._neighbors.tuning import SCREEN_PANEL, SURVIVOR_BATCH
 
 
 @kernel

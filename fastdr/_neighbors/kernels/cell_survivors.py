@@ -9,16 +9,16 @@ from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import CACHE_LINE, Array
 from fastdr._machine.spin_locks import acquire, release
-from fastdr._neighbors.kernels.cell_pairs import Limits
-from fastdr._neighbors.kernels.distances import COSINE, SMALLEST_SUM, measure
-from fastdr._neighbors.kernels.screen import expand_survivors
-from fastdr._neighbors.kernels.shortlists import Shortlists, offer, wanted
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     MEASURED_PAIRS,
     MEASURING_BATCH,
     PREFETCHED_LIST_LINES,
     PREFETCHED_ROW_LINES,
 )
+from fastdr._neighbors.kernels.cell_pairs import Limits
+from fastdr._neighbors.kernels.distances import COSINE, SMALLEST_SUM, measure
+from fastdr._neighbors.kernels.screen import expand_survivors
+from fastdr._neighbors.kernels.shortlists import Shortlists, offer, wanted
 
 # A survivor is one integer: its point's slot, its query's above that, and whether both gain.
 SLOT_BITS = 31

@@ -10,7 +10,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.tuning import ROUNDING_PREFETCH_BYTES, SCREEN_PANEL
+from fastdr._machine.tuning import ROUNDING_PREFETCH_BYTES, SCREEN_PANEL
 
 # What is known of each row besides its codes. OFFSET undoes the shift that makes bytes unsigned.
 SCALE, HALF_NORM, ERROR, OFFSET = range(4)

@@ -13,15 +13,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_REGISTERS, VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import CACHE_LINE, Array
-from fastdr._neighbors.kernels.distances import (
-    BLOCK,
-    EUCLIDEAN,
-    MANHATTAN,
-    PARTIAL_SUMS,
-    add_gaps,
-    finish,
-)
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     NARROW_TILE_ROWS,
     NARROW_WIDTH,
     QUERIES_PER_PANEL,
@@ -29,6 +21,14 @@ from fastdr._neighbors.tuning import (
     WIDE_CHUNK,
     WIDE_STRIP,
     WIDE_TILE_SIDE,
+)
+from fastdr._neighbors.kernels.distances import (
+    BLOCK,
+    EUCLIDEAN,
+    MANHATTAN,
+    PARTIAL_SUMS,
+    add_gaps,
+    finish,
 )
 
 _PAIRS, _LINE_REGISTERS = WIDE_TILE_SIDE * WIDE_TILE_SIDE, 8 * PARTIAL_SUMS // VECTOR_BYTES

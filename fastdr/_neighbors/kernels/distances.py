@@ -13,7 +13,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.tuning import MEASURED_PAIRS
+from fastdr._machine.tuning import MEASURED_PAIRS
 
 # COSINE takes rows from `unit_rows`, for which it is half the squared Euclidean distance.
 EUCLIDEAN, MANHATTAN, COSINE = range(3)

@@ -5,7 +5,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.tuning import CLUSTER_BRANCHES
+from fastdr._machine.tuning import CLUSTER_BRANCHES
 
 
 @kernel

@@ -10,11 +10,11 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import MEASURED_PAIRS, SCREEN_CHUNK_BYTES, SCREEN_PANEL
 from fastdr._neighbors.kernels.candidates import kth_at_most, listed, offer_measured, within
 from fastdr._neighbors.kernels.codes import HALF_NORM, SCALE
 from fastdr._neighbors.kernels.screen import Screened, query_terms, start_sums, tile_sums
 from fastdr._neighbors.kernels.shortlists import POOLED, Shortlists, first_bits, prune
-from fastdr._neighbors.tuning import MEASURED_PAIRS, SCREEN_CHUNK_BYTES, SCREEN_PANEL
 
 
 @kernel

@@ -11,16 +11,16 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import TILE_REGISTERS, TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.kernels.codes import ERROR, HALF_NORM, OFFSET, SCALE, Codes, rounding_margin
-from fastdr._neighbors.kernels.distances import COSINE, MANHATTAN, measure
-from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer
-from fastdr._neighbors.tuning import (
+from fastdr._machine.tuning import (
     MEASURED_PAIRS,
     SCREEN_CHUNK_BYTES,
     SCREEN_CHUNK_POINTS,
     SCREEN_PANEL,
     SURVIVOR_BATCH,
 )
+from fastdr._neighbors.kernels.codes import ERROR, HALF_NORM, OFFSET, SCALE, Codes, rounding_margin
+from fastdr._neighbors.kernels.distances import COSINE, MANHATTAN, measure
+from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer
 
 SURVIVOR_ROOM = TILE_ROWS * SCREEN_CHUNK_POINTS + SURVIVOR_BATCH * SCREEN_PANEL + MEASURED_PAIRS
 # A survivor is noted as one integer: its query above this many bits, and its point below.

@@ -7,7 +7,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._neighbors.tuning import LIST_SLOTS
+from fastdr._machine.tuning import LIST_SLOTS
 
 # SORTED keeps a short list in order. POOLED appends, and keeps the best k whenever the row fills.
 # UNLIMITED appends, and only counts what does not fit.

@@ -9,6 +9,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import LARGEST_RANKED_K, MEASURED_PAIRS, NARROW_WIDTH
 from fastdr._neighbors.kernels.candidates import kth_at_most, offer_measured, within
 from fastdr._neighbors.kernels.distances import (
     BLOCK,
@@ -19,7 +20,6 @@ from fastdr._neighbors.kernels.distances import (
     finish,
 )
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists, offer
-from fastdr._neighbors.tuning import LARGEST_RANKED_K, MEASURED_PAIRS, NARROW_WIDTH
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import MEASURED_PAIRS
 from fastdr._neighbors.kernels.distances import (
     LARGEST_SUM,
     PARTIAL_SUMS,
@@ -27,7 +28,6 @@ from fastdr._neighbors.kernels.shortlists import (
     select,
     wanted,
 )
-from fastdr._neighbors.tuning import MEASURED_PAIRS
 
 
 class Tree(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._pls.tuning import SWEEP_BLOCK_ROWS, SWEEP_BLOCK_VALUES
+from fastdr._machine.tuning import SWEEP_BLOCK_ROWS, SWEEP_BLOCK_VALUES
 
 Lines = tuple[Array, int, int, bool]
 

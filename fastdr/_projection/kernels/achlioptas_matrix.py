@@ -12,8 +12,8 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
+from fastdr._machine.tuning import HASHED_COMPONENTS
 from fastdr._projection.kernels.sparse_projection import Rows
-from fastdr._projection.tuning import HASHED_COMPONENTS
 
 # A die under PLUS_BELOW means +1, one from MINUS_FROM up -1: each a sixth of 2^16, rounded.
 PLUS_BELOW = 10923

@@ -3,11 +3,15 @@
 Zeros are multiplied like any other sign, so a value that is not finite spoils every result.
 """
 
-from fastdr._linalg.tuning import MEMORY_STREAMS
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import kernel
 from fastdr._machine.memory import Array
-from fastdr._projection.tuning import CACHED_PRODUCT_ROWS, COLUMN_PREFETCH, THIN_PRODUCT_ROWS
+from fastdr._machine.tuning import (
+    CACHED_PRODUCT_ROWS,
+    COLUMN_PREFETCH,
+    MEMORY_STREAMS,
+    THIN_PRODUCT_ROWS,
+)
 
 
 @kernel

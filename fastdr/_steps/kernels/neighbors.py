@@ -13,7 +13,7 @@ from fastdr._machine import vectors as vec
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._steps.tuning import SWEEP_TILE_POINTS
+from fastdr._machine.tuning import SWEEP_TILE_POINTS
 
 QUERY_LANES = VECTOR_BYTES // 8
 # Squared distances are equal if they differ by less than this share, and a distance is zero if it

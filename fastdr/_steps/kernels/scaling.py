@@ -5,7 +5,7 @@ from typing import Any
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._steps.tuning import SCALING_PANEL_REGISTERS
+from fastdr._machine.tuning import SCALING_PANEL_REGISTERS
 
 
 @inline
