@@ -161,12 +161,14 @@ def tall(n_folds):
     )
 
 
-def permutations(name, n_permutations=999, n_timed=9):
+def permutations(name, n_permutations=999, n_timed=99):
     """The whole default search against a single pipeline, of whose fits a sample is timed."""
     if (data := real_set(name)) is None:
         return None
     pipeline = make_pipeline(StandardScaler(), SelectKBest(k=50), KNeighborsClassifier())
-    theirs = partial(permutation_test_score, pipeline, *data, cv=10, n_permutations=n_timed)
+    test = partial(permutation_test_score, pipeline, *data, cv=10, n_jobs=-1)
+    test(n_permutations=4)  # Starts its worker processes.
+    theirs = partial(test, n_permutations=n_timed)
 
     def check(result, _, found):
         assert len(result.permutation_scores) == n_permutations
