@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GridSearchCV, cross_val_score, permutation_test_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, permutation_test_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -161,12 +161,19 @@ def tall(n_folds):
     )
 
 
+def widest_table():
+    problem = Problem(150, 20_000, n_classes=2)
+    return problem.X, problem.y
+
+
 def permutations(name, n_permutations=999, n_timed=99):
     """The whole default search against a single pipeline, of whose fits a sample is timed."""
-    if (data := real_set(name)) is None:
+    if (data := real_set(name) if name in MICROARRAYS else widest_table()) is None:
         return None
     pipeline = make_pipeline(StandardScaler(), SelectKBest(k=50), KNeighborsClassifier())
-    test = partial(permutation_test_score, pipeline, *data, cv=10, n_jobs=-1)
+    # scikit-learn refuses to stratify when every class is smaller than the number of folds.
+    cv = 10 if np.bincount(data[1]).max() >= 10 else KFold(10, shuffle=True, random_state=0)
+    test = partial(permutation_test_score, pipeline, *data, cv=cv, n_jobs=-1)
     test(n_permutations=4)  # Starts its worker processes.
     theirs = partial(test, n_permutations=n_timed)
 
@@ -240,7 +247,8 @@ ROWS = [
     Row("compare", "defaults, 20,000 x 50", partial(tall, 10), 3, slow=True),
     *(
         Row("compare", f"999 permutations, {name}", partial(permutations, name), 3, slow, True)
-        for name, slow in [("colon", False), ("prostate", True)]
+        for name in [*MICROARRAYS, "150 x 20,000"]
+        for slow in [name != "colon"]
     ),
     *(
         Row(

@@ -1,13 +1,14 @@
 """The columns of one table ranked by information gain, under many labellings at once.
 
 Under shuffled labels nearly every column accepts no cut, and gains nothing. A screen shows that
-for many labellings together, and only the rest are scored. The F statistics that order equal gains
-are one product.
+for many labellings together, and only the rest are scored. Equal gains go in the order of their F
+statistics, and then of their positions.
 """
 
 import numpy as np
 
 from fastdr._comparison.kernels.batched_gain import positive_gains
+from fastdr._comparison.kernels.between_classes import PANEL_COLUMNS, share_keys
 from fastdr._gain.kernels.best_cut import fill_xlogx
 from fastdr._gain.scores import gain_scratch
 from fastdr._linalg.blocks import contiguous_rows
@@ -15,8 +16,6 @@ from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.tuning import GAIN_SCREEN_LANES
 from fastdr._steps.scaling import scaled, z_scaling
 
-# Shares of variance that agree to this many bits are equal, and go by position.
-_SHARE_BITS = 36
 # The screen's float32 product may be off by this share for each row.
 _DRIFT_PER_ROW = 1e-6
 # More rates would hardly raise a bar. Its logarithm must leave room in float32.
@@ -28,7 +27,7 @@ class GainRankings:
 
     def __init__(self, X: Array, n_classes: int) -> None:
         self.n_classes, rows, columns = n_classes, np.arange(len(X)), contiguous_rows(X.T)
-        self.standardised = scaled(X, rows, z_scaling(X, rows, False))
+        self.panels = _panels(scaled(X, rows, z_scaling(X, rows, False)))
         # Each column's rows by rising value, doubled, plus 1 where a cut may follow.
         steps = 2 * columns.argsort().astype(np.uint32)
         columns = np.sort(columns)
@@ -47,12 +46,13 @@ class GainRankings:
 
     def _leading(self, codes: Array, count: int) -> Array:
         width = len(self.steps)
-        members = codes[:, None] == np.arange(self.n_classes)[:, None]
+        class_sizes = (codes[:, None] == np.arange(self.n_classes)[:, None]).sum(axis=2)
         # Keys sort best first, and hold the column's position in their low bits.
-        bits, keys = width.bit_length(), self._explained(members)
-        keys *= -(1 << bits)
-        keys += np.arange(width)
-        labellings, columns, gains = self._gains(codes, members.sum(axis=2))
+        bits, keys = width.bit_length(), np.empty((len(codes), width), np.int64)
+        share_keys(
+            self.panels, frozen(codes.argsort(kind="stable")), frozen(class_sizes), bits, keys
+        )
+        labellings, columns, gains = self._gains(codes, class_sizes)
         order = np.lexsort((keys[labellings, columns], -gains.round(12)))
         labellings, columns = labellings[order], columns[order]
         keys[labellings, columns] = (np.arange(len(order)) << bits) + columns - (1 << 62)
@@ -60,33 +60,29 @@ class GainRankings:
             keys.partition(count - 1)
         return np.sort(keys[:, :count]) & ((1 << bits) - 1)
 
-    def _explained(self, members: Array) -> Array:
-        """The share of each column's variance that lies between the classes, as an integer."""
-        own, later = members[:, :-1], members[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        n_own, n_later = own.sum(axis=2, keepdims=True), later.sum(axis=2, keepdims=True)
-        # Each class against those after it: orthonormal contrasts, or 0 for an absent class.
-        lengths = np.sqrt(np.maximum(n_own * n_later * (n_own + n_later), 1.0) * own.shape[2])
-        contrasts = (own * n_later - later * n_own) * (2.0 ** (_SHARE_BITS / 2) / lengths)
-        sums = contrasts.reshape(-1, own.shape[2]) @ self.standardised
-        sums = sums.reshape(*own.shape[:2], -1)
-        shares = np.einsum("lcj,lcj->lj", sums, sums)
-        shares += 0.5
-        return shares.astype(np.int64)
-
     def _gains(self, codes: Array, class_sizes: Array) -> tuple[Array, Array, Array]:
         """The labelling, column and gain of each pair that has a gain."""
         (width, n_rows), lanes = self.steps.shape, np.arange(GAIN_SCREEN_LANES) % len(codes)
-        bars = np.ascontiguousarray(self.bars.reciprocals(class_sizes[lanes]))
-        # Each row's class and the size of that class, with a lane per labelling.
-        rows = aligned_empty((n_rows + self.n_classes, 2, GAIN_SCREEN_LANES), np.float32)
-        rows[:n_rows, 0] = codes[lanes].T
-        rows[:n_rows, 1] = np.take_along_axis(class_sizes, codes, axis=1)[lanes].T
+        bars = aligned_empty((n_rows - 1, GAIN_SCREEN_LANES), np.float32)
+        bars[:] = self.bars.reciprocals(class_sizes[lanes])
+        narrowest = np.min_scalar_type(max(self.n_classes, class_sizes.max()))
+        classes = aligned_empty((n_rows + self.n_classes, GAIN_SCREEN_LANES), narrowest)
+        sizes = aligned_empty((n_rows, GAIN_SCREEN_LANES), np.float32)
+        classes[:n_rows] = codes[lanes].T
+        sizes[:] = np.take_along_axis(class_sizes, codes, axis=1)[lanes].T - 0.5
         pairs, gains = np.empty((2, len(codes) * width), np.int64), np.empty(len(codes) * width)
         table = self.steps, self.moves, self.xlogx
         labels = frozen(codes), frozen(class_sizes.astype(np.uint32)), frozen(bars)
-        scratch = rows[:n_rows], rows[n_rows:], gain_scratch(n_rows, self.n_classes)
+        scratch = (classes[:n_rows], sizes), classes[n_rows:], gain_scratch(n_rows, self.n_classes)
         count = positive_gains(*table, *labels, *scratch, pairs, gains)
         return pairs[0, :count], pairs[1, :count], gains[:count]
+
+
+def _panels(X: Array) -> Array:
+    X = np.pad(X, [(0, 0), (0, -X.shape[1] % PANEL_COLUMNS)]).reshape(len(X), -1, PANEL_COLUMNS)
+    panels = aligned_empty((X.shape[1], len(X), PANEL_COLUMNS), np.float64)
+    panels[:] = X.swapaxes(0, 1)
+    return frozen(panels)
 
 
 class _Bars:

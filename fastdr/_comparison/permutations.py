@@ -23,13 +23,14 @@ from fastdr._comparison.search import Report
 from fastdr._comparison.study import PERMUTATIONS, UNSTRATIFIED, Study, parts
 from fastdr._linalg.blocks import contiguous_rows, largest_magnitude
 from fastdr._machine.blas import blas_threads
-from fastdr._machine.memory import Array
+from fastdr._machine.memory import CACHE_LINE, Array, aligned_empty
 from fastdr._machine.threads import map_tasks, thread_count
 from fastdr._machine.tuning import (
     BATCH_LABEL_BYTES,
     BATCH_PERMUTATIONS,
     CHUNK_PERMUTATION_BYTES,
     CHUNK_PERMUTATIONS,
+    GAIN_SCREEN_LANES,
 )
 from fastdr._steps.neighbors import chosen_neighbors, majority_votes, sweep_pays
 from fastdr._steps.order import scattered
@@ -185,6 +186,8 @@ class _Batch:
         step = min(CHUNK_PERMUTATIONS, max(1, CHUNK_PERMUTATION_BYTES // each))
         n_threads = thread_count() if is_swept else 1
         step = -(-len(self.labels) // (-(-len(self.labels) // (step * n_threads)) * n_threads))
+        if 2 * step > GAIN_SCREEN_LANES:  # The screen takes as long for one lane as for all.
+            step += -step % GAIN_SCREEN_LANES
         chunks = [slice(start, start + step) for start in range(0, len(self.labels), step)]
         if is_swept or self.shared.small:
             map_tasks(add, chunks)
@@ -196,9 +199,9 @@ class _Batch:
         n_classes, ks = len(self.study.classes), np.minimum(self.study.ks, voters.shape[-1])
         shape = len(voters), voters.shape[2], len(ks)
         if self.study.scoring != "roc_auc":
-            right = majority_votes(voters, n_classes, ks) == truth[..., None, None]
+            right = majority_votes(voters, ks) == truth[..., None]
             weights = np.take_along_axis(weights, truth, axis=1)[:, None]
-            return (weights @ right.reshape(*truth.shape, -1).astype(float)).reshape(shape)
+            return (weights @ right.astype(float))[:, :, 0].transpose(1, 2, 0)
         # Two classes share one AUC.
         areas = sum(
             labelled_auc(
@@ -257,11 +260,15 @@ def _by_gain(fold: Fold) -> Finder:
     if len(sizes) < len(study.sizes["ig"]):  # The training rows lack some level of a category.
         return partial(_refitted, fold, "ig", 0)
     rankings = GainRankings(fold.table[:n_train], len(study.classes))
-    features = contiguous_rows((rescaled(fold.table, n_train) if study.rescale else fold.table).T)
+    # Rows of whole cache lines, so that a tile of points lies in one line of each chosen feature.
+    n_rows, width = fold.table.shape
+    features = aligned_empty((width, n_rows + -n_rows % (CACHE_LINE // 8)), np.float64)
+    features[:, :n_rows] = (rescaled(fold.table, n_train) if study.rescale else fold.table).T
 
     def find(codes: Array) -> tuple[Array, Array]:
         chosen, k = rankings.leading(codes, sizes[-1]), most_voters(study, n_train)
-        return chosen_neighbors(features, chosen, n_train, sizes, k), np.array([len(sizes)])
+        neighbors = chosen_neighbors(features, chosen, n_train, n_rows - n_train, sizes, k)
+        return neighbors, np.array([len(sizes)])
 
     return find
 
@@ -275,8 +282,9 @@ def _by_pls(fold: Fold) -> Finder:
         features = scores.reshape(-1, len(fold.rows))
         if study.rescale:
             features = contiguous_rows(rescaled(contiguous_rows(features.T), n_train).T)
-        chosen = np.arange(len(features)).reshape(len(codes), -1)
-        neighbors = chosen_neighbors(features, chosen, n_train, sizes, most_voters(study, n_train))
+        chosen = np.arange(len(features)).reshape(-1, len(codes)).T.copy()
+        n_test, k = len(fold.rows) - n_train, most_voters(study, n_train)
+        neighbors = chosen_neighbors(features, chosen, n_train, n_test, sizes, k)
         return neighbors, np.searchsorted(sizes, n_components, side="right")
 
     return find

@@ -104,6 +104,6 @@ class _RepeatSearch:
         study, outcome, n_sizes = self.study, self.outcomes[method], voters.shape[1]
         at, ks = (run, study.tested.searchsorted(test), slice(n_sizes)), np.array(study.ks)
         outcome.supported[n_sizes:] = False
-        outcome.predicted[at] = majority_votes(voters, len(study.classes), ks)
+        outcome.predicted[at] = majority_votes(voters, ks).transpose(1, 2, 0)
         for code in range(outcome.votes.shape[-1]):
             outcome.votes[..., code][at] = (voters == code).cumsum(axis=2)[..., ks - 1]

@@ -24,6 +24,7 @@ from fastdr._steps.kernels.neighbors import (
     NO_DISTANCE,
     QUERY_LANES,
     SAME_DISTANCE,
+    VOTE_LANES,
     majorities,
     nested_nearest,
     usual_range,
@@ -92,16 +93,16 @@ def _swept(points: Array, queries: Array, widths: Sequence[int], k: int) -> Arra
 
 
 def chosen_neighbors(
-    features: Array, chosen: Array, n_points: int, widths: Sequence[int], k: int
+    features: Array, chosen: Array, n_points: int, n_queries: int, widths: Sequence[int], k: int
 ) -> Array:
     """`nested_neighbors` for each of many choices of features, along a new first axis.
 
-    `features` has a row per feature, with its values for the points and then for the queries. Each
-    row of `chosen` lists features, the leading ones first.
+    `features` has a row per feature, with its values for the points, those for the queries, and
+    perhaps padding. Each row of `chosen` lists features, the leading ones first.
     """
-    n_rows = features.shape[1]
-    out = np.empty((len(chosen), n_rows - n_points, len(widths), k), np.int64)
-    _sweep(features, n_points, features.ravel()[n_points:], 1, chosen * n_rows, widths, out)
+    out = np.empty((len(chosen), n_queries, len(widths), k), np.int64)
+    starts = chosen * features.shape[1]
+    _sweep(features, n_points, features.ravel()[n_points:], 1, starts, widths, out)
     return out
 
 
@@ -151,12 +152,12 @@ def _settled(points: Array, queries: Array, k: int, wanted: int, floor: float) -
     return np.sort(levels * len(points) + rows)[:, :k] % len(points), settled
 
 
-def majority_votes(voters: Array, n_classes: int, ks: Array) -> Array:
-    """From the neighbours' class codes, the winner for each ascending k, in place of the last axis.
+def majority_votes(voters: Array, ks: Array) -> Array:
+    """From the neighbours' class codes in the last axis, the winner for each ascending k.
 
-    A split vote goes to the lowest class.
+    The result's first axis is that of k. A split vote goes to the lowest class.
     """
     lists = frozen(np.ascontiguousarray(voters, np.int32).reshape(-1, voters.shape[-1]))
-    out = np.empty((len(lists), len(ks)), np.int32)
-    majorities(lists, frozen(ks), np.zeros(n_classes, np.int64), out)
-    return out.reshape(*voters.shape[:-1], len(ks))
+    out = np.empty((len(ks), len(lists)), np.int32)
+    majorities(lists, frozen(ks), aligned_empty((lists.shape[1], VOTE_LANES), np.int32), out)
+    return out.reshape(len(ks), *voters.shape[:-1])

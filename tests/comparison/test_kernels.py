@@ -44,8 +44,8 @@ def test_a_split_vote_goes_to_the_lowest_class(seed, n_classes):
     rng = np.random.default_rng(seed)
     codes, neighbors = rng.integers(n_classes, size=30), rng.integers(30, size=(9, 3, 8))
     expected = np.eye(n_classes)[codes[neighbors]].cumsum(axis=2).argmax(axis=3)[..., [0, 1, 3, 7]]
-    found = nested.majority_votes(codes[neighbors], n_classes, np.array([1, 2, 4, 8]))
-    np.testing.assert_array_equal(found, expected)
+    found = nested.majority_votes(codes[neighbors], np.array([1, 2, 4, 8]))
+    np.testing.assert_array_equal(found.transpose(1, 2, 0), expected)
 
 
 @given(seeds, st.integers(1, 70), st.sampled_from([1e-170, 1.0, 1e170]))

@@ -91,13 +91,35 @@ def test_batched_rankings_are_the_selectors(seed, n_rows, n_classes, decimals):
         )
 
 
-@pytest.mark.parametrize(("width", "n_classes"), [(6, 2), (90, 2), (90, 4)])
+def test_batched_rankings_count_classes_of_more_than_a_byte():
+    rng = np.random.default_rng(0)
+    codes = (rng.random((70, 400)) < 0.2).astype(np.int32)
+    X = rng.normal(size=(400, 45)) + codes[[0, 69]].sum(axis=0)[:, None] * rng.random(45)
+    found = GainRankings(X, 2).leading(codes, 45)
+    for at in (0, 1, 69):
+        np.testing.assert_array_equal(
+            found[at], fastdr.InfoGainSelector().fit(X, codes[at]).ranking_
+        )
+
+
+def test_a_labellings_scores_do_not_depend_on_the_others(made):
+    X, y = made(45, 90, 5)
+    codes = np.random.default_rng(0).permuted(np.tile(y[:35], (11, 1)), axis=1)
+    codes[3] = 0  # This one has no components.
+    pls = PLSScores(X, 35, 5)
+    scores, counts = pls.scores(codes, 40)
+    assert counts.tolist() == [34, 34, 34, 0, *[34] * 7]
+    for at in (0, 4, 10):
+        np.testing.assert_allclose(pls.scores(codes[[at]], 40)[0][:, 0], scores[:, at], atol=1e-13)
+
+
+@pytest.mark.parametrize(("width", "n_classes"), [(6, 2), (90, 2), (90, 4), (7, 3), (90, 11)])
 def test_batched_scores_are_those_of_simpls(made, width, n_classes):
     X, y = made(45, width, n_classes)
     codes = np.array([y[:35], y[10:]])
     scores, counts = PLSScores(X, 35, n_classes).scores(codes, 6)
     assert counts.tolist() == [6, 6]
-    for labels, found in zip(codes, scores, strict=True):
+    for labels, found in zip(codes, scores.swapaxes(0, 1), strict=True):
         expected = fastdr.SIMPLS(6).fit(X[:35], labels).transform(X)
         found = found.T * np.sign(found[:, 0] * expected[0])
         np.testing.assert_allclose(found / found[0, 0], expected / expected[0, 0], atol=1e-7)

@@ -17,6 +17,8 @@ from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._machine.tuning import GAIN_SCREEN_LANES as LANES
 
+_HALF, _H_OF_ZERO = np.float32(0.5), np.float32(0.376)
+
 
 @kernel
 def positive_gains(
@@ -26,7 +28,7 @@ def positive_gains(
     codes: Array,
     class_sizes: Array,
     bars: Array,
-    rows: Array,
+    rows: tuple[Array, Array],
     counts: Array,
     scratch: tuple[Array, ...],
     pairs: Array,
@@ -55,30 +57,31 @@ def positive_gains(
 
 @inline
 def _best_ratios(
-    steps: Array, moves: Array, bars: Array, rows: Array, counts: Array
+    steps: Array, moves: Array, bars: Array, rows: tuple[Array, Array], counts: Array
 ) -> tuple[Any, int]:
-    """A bound on each labelling's best likelihood ratio times `bars`, and the number of cuts."""
-    zero = vec.zeros(rows, LANES, 1)
-    half, one = zero + 0.5, zero + 1
+    """A bound on each labelling's best likelihood ratio times `bars`, and the number of cuts.
+
+    `rows` has each row's class, and the size of that class less a half. Classes and `counts` are
+    the narrowest integers that will do, so that one register usually holds all the lanes.
+    """
+    labels, sizes = rows
+    zero, best, n_cuts = vec.zeros(counts, LANES, 1), vec.zeros(bars, LANES, 1), 0
     for code in range(len(counts)):
-        vec.store(counts, code * LANES, half)
-    ratio, best, n_cuts = one, zero, 0
+        vec.store(counts, code * LANES, zero)
+    ratio = best + 1
     for at in range(len(steps) - 1):
-        place = np.int64(steps[at] >> 1) * 2 * LANES
-        label, below = vec.load(rows, place, LANES), half
+        place = np.int64(steps[at] >> 1) * LANES
+        label, seen = vec.load(labels, place, LANES), zero
         for code in range(len(counts)):
-            count, is_own = vec.load(counts, code * LANES, LANES), label == np.float32(code)
-            below = vec.where(is_own, count, below)
+            count, is_own = vec.load(counts, code * LANES, LANES), label == zero
+            seen, label = vec.where(is_own, count, seen), label - 1
             # Choosing between two counts would become a masked store, which stalls the next load.
-            vec.store(counts, code * LANES, count + vec.where(is_own, one, zero))
-        above = vec.load(rows, place + LANES, LANES) - below
-        ratio = ratio * (_h(below) * moves[at] / _h(above))
+            vec.store(counts, code * LANES, count + vec.where(is_own, zero + 1, zero))
+        below, move = vec.cast(seen, bars), moves[at]
+        above = vec.load(sizes, place, LANES) - below
+        gained = vec.where(below < 1, _H_OF_ZERO * move, vec.fma(below, move, _HALF * move))
+        ratio = ratio * (gained / vec.where(above < 1, _H_OF_ZERO, above))
         if steps[at] & 1:
             best = vec.maximum(best, ratio * vec.load(bars, at * LANES, LANES))
             n_cuts += 1
     return best, n_cuts
-
-
-@inline
-def _h(count_and_a_half: Any) -> Any:
-    return vec.where(count_and_a_half < 1, 0.376, count_and_a_half)
