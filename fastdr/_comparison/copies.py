@@ -7,6 +7,7 @@ rules out a pattern that is common because the columns are correlated.
 
 import numpy as np
 
+from fastdr._linalg.blocks import taken_columns
 from fastdr._machine.blas import blas_threads
 from fastdr._machine.memory import Array
 from fastdr._neighbors.search import nearest
@@ -63,7 +64,7 @@ def _spaced(count: int, most: int) -> Array:
 def _comparable(values: Array, rows: Array) -> tuple[Array, Array]:
     """These rows with columns of like spread, and each column's chance of a tie between two."""
     if values.shape[1] > _COLUMNS:
-        values = values.take(_spaced(values.shape[1], _COLUMNS), axis=1)
+        values = taken_columns(values, _spaced(values.shape[1], _COLUMNS))
     sample = values[rows[_spaced(len(rows), _SAMPLED_ROWS)]]
     if np.isnan(values.min()):
         typical = typical_values(sample, ())

@@ -11,6 +11,7 @@ from fastdr._comparison.span import span_coordinates
 from fastdr._comparison.study import Study, parts
 from fastdr._factors.class_conditional import class_conditional
 from fastdr._gain.scores import Scores, SortedColumns, column_scores, ranking
+from fastdr._linalg.blocks import taken_columns
 from fastdr._linalg.products import Centred
 from fastdr._machine.memory import Array
 from fastdr._machine.threads import map_tasks
@@ -155,7 +156,7 @@ class Fold:
         if part == "rp":
             return achlioptas.project(self.table, seed, size)
         if part == "ig":
-            return self.table.take(self.ranking()[:size], axis=1)
+            return taken_columns(self.table, self.ranking()[:size])
         if part == "pls":
             X = self.coordinates()
             responses = class_responses(self.codes, len(self.shared.study.classes))

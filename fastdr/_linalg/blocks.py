@@ -43,6 +43,18 @@ def copied(X: Array, dtype: DTypeLike) -> Array:
     return out
 
 
+def taken_columns(X: Array, columns: Array) -> Array:
+    """`X[:, columns]` in C order, made in blocks as `copied` is."""
+    out = np.empty((len(X), len(columns)), X.dtype)
+    spread(
+        # With the default mode, `take` would fill a buffer first.
+        lambda start, stop: X[start:stop].take(columns, 1, out[start:stop], "clip"),
+        len(X),
+        out.nbytes / FRESH_BYTES_PER_SECOND,
+    )
+    return out
+
+
 def row_blocks(X: Array, n_bytes: int = BLOCK_BYTES) -> Iterator[tuple[int, Array]]:
     """Each block of rows with its first row's number: contiguous, read-only, copied if need be."""
     step = max(1, n_bytes // max(1, X[:1].nbytes))

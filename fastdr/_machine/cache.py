@@ -9,11 +9,9 @@ are needed. If a release changes them, kernels are compiled anew in each process
 """
 
 import logging
-import os
 import pickle
 import re
 import sys
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -24,6 +22,8 @@ from typing import Any
 import numba
 from numba import config
 from platformdirs import user_cache_path
+
+from fastdr._machine.atomic import write_atomically
 
 log = logging.getLogger("fastdr.compile")
 
@@ -93,13 +93,7 @@ class KernelCache:
         name = self._file_name(signature, compiled.target_context)
         for folder in folders():
             with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                partial = folder / f"{uuid.uuid4().hex}.partial"
-                try:
-                    partial.write_bytes(sha256(payload).digest() + payload)
-                    os.replace(partial, folder / name)
-                finally:
-                    partial.unlink(missing_ok=True)
+                write_atomically(folder / name, sha256(payload).digest() + payload)
                 for entry in folder.glob(f"{self.name}-*.kernel"):
                     if not entry.name.startswith(self._prefix()):
                         entry.unlink(missing_ok=True)

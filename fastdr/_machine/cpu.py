@@ -50,6 +50,8 @@ HAS_VNNI = {64: "avx512vnni", 32: "avxvnni"}.get(VECTOR_BYTES) in FEATURES
 # Arm's sdot does the same for four bytes.
 HAS_SDOT = PATH == "NEON" and _emits_sdot()
 HAS_BYTE_DOT = HAS_VNNI or HAS_SDOT
+# Other CPUs with AVX2 multiply bytes in pairs, whose sums have only 16 bits.
+HAS_BYTE_PAIRS = VECTOR_BYTES >= 32 and not HAS_VNNI
 # `dot_add` reads its first operand's bytes as signed with sdot, and otherwise as unsigned. Adding
 # this to a signed byte brings it into that range.
 BYTE_SHIFT = 0 if HAS_SDOT else 128

@@ -6,7 +6,7 @@ Changing this file compiles the kernels again. scikit-learn's own costs are in `
 because `install` reads them before it loads Numba.
 """
 
-from fastdr._machine.cpu import NAME, TILE_REGISTERS, TILE_ROWS, VECTOR_BYTES
+from fastdr._machine.cpu import HAS_BYTE_PAIRS, NAME, TILE_REGISTERS, TILE_ROWS, VECTOR_BYTES
 
 # --- Threads ---
 
@@ -95,6 +95,8 @@ LIST_SLOTS = 8
 LONGEST_SORTED_LIST = 64
 # Ranking scores takes time in k squared, and beyond this k costs more than it saves.
 LARGEST_RANKED_K = 128
+# Filling, pruning or reading one slot of a list; and scalar work on one value. Rough guesses.
+LIST_SLOT_SECONDS, SCALAR_VALUE_SECONDS = 4e-9, 1e-9
 
 # The direct route. Derived from a 32 kB L1 cache and a 1 MB L2 cache.
 # Up to this width, a panel of points fits the L1 cache whole.
@@ -127,6 +129,9 @@ DISTANCE_BLOCK_BYTES, DISTANCE_BLOCK_ROWS = 1 << 27, 256
 SCREEN_PANEL = TILE_REGISTERS * VECTOR_BYTES // 4
 # All queries reuse a chunk of codes while it is in L2.
 SCREEN_CHUNK_BYTES, SCREEN_CHUNK_POINTS = 1 << 18, 4096
+# With AVX2 alone, this many columns are summed in 16 bits. Longer runs need coarser codes; from 50
+# to 784 features, 96 and 128 were no quicker.
+RUN_COLUMNS = 64
 # The most points, and the most codes, that are ranked at once.
 RANKED_SPAN_POINTS, RANKED_SPAN_CODES = 1 << 15, 1 << 22
 # Ranked codes that outgrow L2 serve this many queries at each reading.
@@ -141,7 +146,7 @@ ROUNDING_PREFETCH_BYTES = 2048
 SCREEN_WORD_SECONDS = 5e-10 / VECTOR_BYTES
 SURVIVOR_SECONDS = 6e-9, 8e-11
 ROUNDING_SECONDS = 1.5e-8, 2.5e-10
-SCREEN_SETUP_SECONDS = 1.3e-4, 2e-7
+SCREEN_SETUP_SECONDS, SCREEN_CALL_SECONDS = (1.3e-4, 2e-7), 1e-5
 # Storing one score for ranking, and ranking for each unit of k squared.
 STORED_SCORE_SECONDS, RANKING_SECONDS = 1.5e-10, 1e-10
 # No screen or tree is built in less time than this.
@@ -151,8 +156,8 @@ QUICKEST_INDEX_SECONDS = 5e-5
 TREE_LEAF_POINTS = 64
 # A subtree this large is built without leaving the cache, or keeping Ctrl-C waiting.
 SUBTREE_POINTS = 1 << 17
-# Building, for each point and level. Searching, for each query, visited point and neighbour.
-TREE_LEVEL_SECONDS = 3.5e-9
+# Building: once, and for each point and level. Searching: each query, visited point and neighbour.
+TREE_START_SECONDS, TREE_LEVEL_SECONDS = 3e-5, 3.5e-9
 TREE_QUERY_SECONDS, TREE_VISIT_SECONDS, TREE_NEIGHBOR_SECONDS = 3e-7, 4e-9, 3e-8
 
 # Radius queries. Most find fewer points than this; the rest are searched again.
@@ -185,8 +190,12 @@ MEASURING_BATCH, PREFETCHED_ROW_LINES, PREFETCHED_LIST_LINES = 128, 4, 2
 CELL_SETUP_SECONDS, CELL_NEIGHBOR_SECONDS = (3e-7, 6e-9), (5e-8, 5.6e-10)
 # A neighbour costs this share more where the bounds rule out nothing, as the radii then start wide.
 CELL_UNPRUNED_EXTRA = 0.7
-# Spare slots and the bounds themselves make screening this much slower than its estimate.
-CELL_PADDING = 1.5
+# Spare slots and the bounds themselves make screening this much slower than its estimate. Slow
+# products hide that: with AVX2 alone, 60,000 x 50 without structure gave 0.9.
+CELL_PADDING = 1.0 if HAS_BYTE_PAIRS else 1.5
+# Cells give up after wasting this share of another route's time, and the second in each pass. They
+# take finer codes after this many needless survivors for each point. All are rough guesses.
+CELL_FIRST_WASTE, CELL_PASS_WASTE, CELL_NEEDLESS_SURVIVORS = 0.05, 0.5, 30
 # Every query is screened against about this many points, however good the bounds are.
 CELL_LEAST_SCREENED = 6000
 # The share of pairs that will be screened is guessed from this many queries and points.
@@ -379,15 +388,14 @@ CACHED_WEIGHTS = 1 << 16
 # Weightings of the samples whose AUCs are summed together: four registers of float64.
 AUC_LANES = VECTOR_BYTES // 2
 
-# A batch of permutations does the work that needs no labels once. That takes as long as some 50
-# permutations do on the microarrays, so it adds a twentieth to a batch of this size. A batch's
+# A batch of permutations does the work that needs no labels once. That takes as long as some 100
+# permutations do on the microarrays, so it adds a tenth to a batch of this size. A batch's
 # labels may take this many bytes.
 BATCH_PERMUTATIONS, BATCH_LABEL_BYTES = 1024, 1 << 25
 # Permutations go through a fold in chunks of at most this many, and of about this many bytes of
-# temporary arrays. Smaller chunks spend their time in the Python loop over PLS components.
+# temporary arrays. Smaller chunks spend their time in Python.
 CHUNK_PERMUTATIONS, CHUNK_PERMUTATION_BYTES = 256, 1 << 24
-# Labellings that are screened for gain together: four registers of float32, which hide the wait
-# for a count that has just been stored.
+# Labellings that are screened for gain together: one register of counts, as bytes.
 GAIN_SCREEN_LANES = VECTOR_BYTES
 
 # Bytes of differences that an explanation takes at a time, so that its several temporaries stay in

@@ -29,6 +29,10 @@ a row's summed error in steps, D = sum(min(codes_q, codes_x)) and |a - b| = a + 
 
 which has the first form with steps of sqrt(s) and c = 0.
 
+With AVX2 alone, products of bytes are summed in 16 bits, half a run of columns to a lane. The step
+is then also large enough that no half run of codes is longer than sqrt(2^15), so by the
+Cauchy-Schwarz inequality every such sum fits. That is 1.3 to 1.5 times as fast as 16-bit codes.
+
 Rounding budget. D is exact. The rest is float32, with u = 2^-24. A sum over w columns in L lanes
 loses at most (w / L + 4) u of itself, and the test adds under 12 u of terms no larger than
 |x'|^2, |q'|^2 and R^2. So with m = 2 (w / L + 16) u, norms are lowered and errors and R are raised

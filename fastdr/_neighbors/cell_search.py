@@ -9,7 +9,10 @@ from fastdr._machine.memory import Array, aligned_empty, frozen
 from fastdr._machine.threads import BLOCK_SECONDS, map_tasks, thread_count
 from fastdr._machine.tuning import (
     BOUNDING_CELLS,
+    CELL_FIRST_WASTE,
     CELL_GROUP,
+    CELL_NEEDLESS_SURVIVORS,
+    CELL_PASS_WASTE,
     NEAR_CELLS,
     SCORE_GROUP,
     SCREEN_PANEL,
@@ -41,7 +44,7 @@ class CellSearch:
     ) -> None:
         self.points, self.queries, self.symmetric = points, queries, points is queries
         self.job = Measured(points.X, points.rows, queries.X, queries.rows, metric, lists, others)
-        self.precision = Precision(points.X.shape[1])
+        self.precision = Precision(points.X.shape[1], of_cells=True)
         radii, last_rows = np.zeros(len(queries.rows)), np.where(queries.is_real, len(points.X), -1)
         self.limits = Limits(radii, last_rows, np.zeros(len(radii), np.uint8))
         # For each query cell, how far off the centres of its near cells may be.
@@ -60,7 +63,8 @@ class CellSearch:
         self._codes()  # Made here, all threads help.
         step = min(CELL_GROUP, -(-len(self.near) // (4 * thread_count())))
         groups = [slice(start, start + step) for start in range(0, len(self.near), step)]
-        self._allowed_waste, share = rival_seconds / 20, rival_seconds / (2 * len(groups))
+        self._allowed_waste = rival_seconds * CELL_FIRST_WASTE
+        share = rival_seconds * CELL_PASS_WASTE / len(groups)
         map_tasks(self._bound_radii, groups)
         if is_cosine:  # A cosine distance of 0 may have underflowed.
             radii += 2 * np.sqrt(SMALLEST_SUM)
@@ -137,7 +141,8 @@ class CellSearch:
         """Move to finer codes, or give up, if too many survivors were measured in vain."""
         costs, needless = self.precision, tally[MEASURED] - tally[KEPT]
         if level == BYTES:
-            costs.record(level, tally[SCREENED], needless, 30 * len(self.points.X))
+            tolerated = CELL_NEEDLESS_SURVIVORS * len(self.points.X)
+            costs.record(level, tally[SCREENED], needless, tolerated)
         else:
             self._allowed_waste -= needless * costs.survivor_seconds
             if self._allowed_waste < 0:

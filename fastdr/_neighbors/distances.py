@@ -1,5 +1,6 @@
 """Metrics, and measuring every pair of a block."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastdr._machine.tuning import (
     DIRECT_PAIR_SECONDS,
     NARROW_WIDTH,
     QUERIES_PER_PANEL,
+    SCALAR_VALUE_SECONDS,
     WIDE_TILE_SIDE,
 )
 from fastdr._neighbors.kernels.distance_tiles import SCRATCH_BYTES, narrow_tiles, wide_tiles
@@ -39,7 +41,7 @@ class Metric:
         if self.code != COSINE:
             return rows
         out, centre = np.empty(rows.shape), self.name == "correlation"
-        spread(lambda *span: unit_rows(rows, out, centre, *span), len(rows), rows.size * 1e-9)
+        spread(partial(unit_rows, rows, out, centre), len(rows), rows.size * SCALAR_VALUE_SECONDS)
         return frozen(out)
 
     def prepare_queries(self, Q: Array, X: Array) -> Array:

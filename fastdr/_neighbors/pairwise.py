@@ -15,6 +15,7 @@ from fastdr._machine.tuning import (
     MIRRORED_STEPS,
     MIRRORED_WIDTH,
     QUERIES_PER_PANEL,
+    SCALAR_VALUE_SECONDS,
     SWAPPED_POINTS,
     SWAPPED_ROWS,
 )
@@ -39,7 +40,7 @@ def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
         for left, points in row_blocks(Y):
             for top, queries in row_blocks(X):
                 mend = partial(mend_extremes, points, queries, out[top:, left:])
-                spread(mend, len(queries), len(queries) * points.size * 1e-9)
+                spread(mend, len(queries), len(queries) * points.size * SCALAR_VALUE_SECONDS)
     return out
 
 

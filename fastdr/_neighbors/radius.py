@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
-from fastdr._machine.tuning import FIRST_RADIUS_ROOM, RADIUS_SAMPLE
+from fastdr._machine.tuning import FIRST_RADIUS_ROOM, LIST_SLOT_SECONDS, RADIUS_SAMPLE
 from fastdr._neighbors.kernels.shortlists import Shortlists
 from fastdr._neighbors.shortlists import all_within, by_index, in_order
 
@@ -71,7 +71,9 @@ class RadiusSearch:
                 total += (lists.counts - 1 - counts[batch]).sum()
                 require_memory(_NEIGHBOR_BYTES * total, f"Listing {total:,} or more neighbours")
                 counts[batch] = lists.counts - 1
-                spread(partial(read, batch, lists), len(batch), lists.indices.size * 4e-9)
+                spread(
+                    partial(read, batch, lists), len(batch), lists.indices.size * LIST_SLOT_SECONDS
+                )
             pending = pending[counts[pending] > room]
             if len(pending):  # Room for most of them, without padding all to the longest.
                 room = int(min(counts.max(), 4 * np.median(counts[pending])))

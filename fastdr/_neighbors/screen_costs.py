@@ -2,7 +2,7 @@
 
 import math
 
-from fastdr._machine.cpu import HAS_BYTE_DOT
+from fastdr._machine.cpu import HAS_BYTE_DOT, HAS_BYTE_PAIRS
 from fastdr._machine.tuning import (
     MEASURED_PAIRS,
     RANKED_SPAN_CODES,
@@ -29,9 +29,11 @@ class Precision:
     # Past this width, the sum of a row's bytes is no longer exact in float32.
     _WIDEST_FOR_BYTES = 1 << 17
 
-    def __init__(self, width: int) -> None:
-        # Without an instruction for them, bytes multiply no faster than shorts.
-        self.level = BYTES if HAS_BYTE_DOT and width < self._WIDEST_FOR_BYTES else SHORTS
+    def __init__(self, width: int, of_cells: bool = False) -> None:
+        # Without an instruction for them, bytes multiply no faster than shorts. A cell's codes
+        # share one step, and so cannot be kept short enough for sums of 16 bits.
+        bytes_pay = HAS_BYTE_DOT or (HAS_BYTE_PAIRS and not of_cells)
+        self.level = BYTES if bytes_pay and width < self._WIDEST_FOR_BYTES else SHORTS
         self.width, self.loss = width, 0.0
         # Whether the direct route last had to offer many of its points, as ties make it.
         self.crowded = False

@@ -5,14 +5,16 @@ import threading
 
 import numpy as np
 
-from fastdr._machine.cpu import BYTE_SHIFT, TILE_ROWS, VECTOR_BYTES
+from fastdr._machine.cpu import HAS_BYTE_PAIRS, TILE_ROWS, VECTOR_BYTES
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread, thread_count
 from fastdr._machine.tuning import (
     FIRST_SCREEN_BATCH,
     RANKED_BAND,
+    RUN_COLUMNS,
     SCORE_GROUP,
     SCREEN_BATCH_BYTES,
+    SCREEN_CALL_SECONDS,
     SCREEN_CHUNK_BYTES,
     SCREEN_PANEL,
     SCREEN_SETUP_SECONDS,
@@ -20,6 +22,8 @@ from fastdr._machine.tuning import (
 from fastdr._neighbors.direct import Direct
 from fastdr._neighbors.kernels.codes import (
     N_CORRECTIONS,
+    POINT_SHIFT,
+    TOP_BYTE,
     Codes,
     interleave,
     quantize,
@@ -62,7 +66,11 @@ class Screen:
         screening = n_points * precision.pair_seconds(precision.level)
         measuring = expected_offers(n_points, k) * precision.survivor_seconds
         measuring -= max(0, precision.ranking_saves(n_points, k))
-        return (n_queries + -n_queries % TILE_ROWS) * screening + n_queries * measuring + 1e-5
+        return (
+            (n_queries + -n_queries % TILE_ROWS) * screening
+            + n_queries * measuring
+            + SCREEN_CALL_SECONDS
+        )
 
     def search(self, Q: Array, lists: Shortlists) -> None:
         level = self.precision.level
@@ -93,21 +101,20 @@ class Screen:
         panels, worst_error = self._panels(level)
         queries, _ = self._encode(Q, level, as_panels=False)
         points = self.points, panels, self.first, worst_error
-        job = Screened(*points, Q, queries, self.unit, _shift(level), self.metric)
+        job = Screened(*points, Q, queries, self.unit, self.metric)
         arguments = job, self.metric == MANHATTAN or None, lists, query
         n_points, width, k = len(order) * SCREEN_PANEL, Q.shape[1], lists.k
-        offsets = np.empty(TILE_ROWS, np.int32)
         whole = order is self.order and lists.mode != UNLIMITED
         if whole and self.precision.ranking_saves(n_points, k, self.first) > 0:
             step = max(SCREEN_PANEL, SCORE_GROUP)
             span = -(-n_points // (step * n_spans(n_points, width))) * step
             band = TILE_ROWS if span * width * level <= 2 * SCREEN_CHUNK_BYTES else RANKED_BAND
             scratch = aligned_empty((band + 1, span), np.float32), np.empty(span + 1, np.int64)
-            measured = scan_ranked(*arguments, *scratch, offsets)
+            measured = scan_ranked(*arguments, *scratch)
             needed = len(Q) * ranked_offers(n_points, width, k)
         else:
             scratch = np.empty((2, SURVIVOR_ROOM), np.int64), np.empty((3, TILE_ROWS), np.float32)
-            measured = scan(*arguments, order, *scratch, offsets)
+            measured = scan(*arguments, order, *scratch)
             needed = len(Q) * expected_offers(n_points, k)
         if lists.mode == UNLIMITED:
             needed = float(lists.counts[query : query + len(Q)].sum())
@@ -122,12 +129,18 @@ class Screen:
 
     def _encode(self, X: Array, level: int, as_panels: bool) -> tuple[Codes, float]:
         """The codes of X, and their largest error in steps."""
-        group, shift = (SCREEN_PANEL, _shift(level)) if as_panels else (TILE_ROWS, 0)
+        group, shift = (
+            (SCREEN_PANEL, POINT_SHIFT * (level == BYTES)) if as_panels else (TILE_ROWS, 0)
+        )
         n_rows, width = len(X) + -len(X) % group, X.shape[1]
         words = aligned_empty((n_rows, width + -width % (4 // level)), f"i{level}")
-        codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32))
+        n_runs = -(-width // RUN_COLUMNS) if HAS_BYTE_PAIRS and level == BYTES else 1
+        starts = np.zeros((0 if as_panels else n_rows, n_runs), np.int32)
+        codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32), starts)
         # No dot product may overflow 32 bits.
-        top_code = max(1, min(2 ** (8 * level - 1) - 1, math.isqrt((2**31 - 1) // width)))
+        top_code = max(
+            1, min(TOP_BYTE if level == BYTES else 2**15 - 1, math.isqrt((2**31 - 1) // width))
+        )
         settings = (self.centre.astype(X.dtype, copy=False), self.unit, top_code)
 
         def encode(start: int, stop: int) -> float:
@@ -171,7 +184,3 @@ def _scattered(count: int) -> Array:
     while math.gcd(stride, count) != 1:
         stride += 1
     return np.arange(count) * stride % count
-
-
-def _shift(level: int) -> int:
-    return BYTE_SHIFT if level == BYTES else 0

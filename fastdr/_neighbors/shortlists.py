@@ -6,7 +6,12 @@ import numpy as np
 
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import accumulate, spread, thread_count
-from fastdr._machine.tuning import FEWEST_CELL_QUERIES, LIST_SLOTS, LONGEST_SORTED_LIST
+from fastdr._machine.tuning import (
+    FEWEST_CELL_QUERIES,
+    LIST_SLOT_SECONDS,
+    LIST_SLOTS,
+    LONGEST_SORTED_LIST,
+)
 from fastdr._neighbors.kernels.shortlists import POOLED, SORTED, UNLIMITED, Shortlists, merge, prune
 
 _NO_ROW = np.iinfo(np.int64).max
@@ -22,7 +27,7 @@ def _filled(n_queries: int, room: int, n_points: int) -> tuple[Array, Array]:
     def fill(start: int, stop: int) -> None:
         distances[start:stop], indices[start:stop] = np.inf, n_points
 
-    spread(fill, n_queries, distances.size * 4e-9)
+    spread(fill, n_queries, distances.size * LIST_SLOT_SECONDS)
     return distances, indices
 
 
@@ -55,7 +60,9 @@ def best_of(n_queries: int, k: int, n_points: int) -> Shortlists:
 def read_best(lists: Shortlists) -> tuple[Array, Array]:
     distances, indices = lists.distances, lists.indices
     if lists.mode == POOLED:
-        spread(lambda *span: prune(lists, *span), len(distances), distances.size * 3e-9)
+        spread(
+            lambda *span: prune(lists, *span), len(distances), distances.size * LIST_SLOT_SECONDS
+        )
         return in_order(distances[:, : lists.k], indices[:, : lists.k])
     return distances[:, : lists.k], indices[:, : lists.k]
 

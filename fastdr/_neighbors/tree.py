@@ -13,6 +13,7 @@ from fastdr._machine.tuning import (
     TREE_LEVEL_SECONDS,
     TREE_NEIGHBOR_SECONDS,
     TREE_QUERY_SECONDS,
+    TREE_START_SECONDS,
     TREE_VISIT_SECONDS,
 )
 from fastdr._neighbors.kernels.distances import PARTIAL_SUMS
@@ -51,7 +52,7 @@ class KDTree:
 
     @staticmethod
     def build_seconds(n_points: int) -> float:
-        return 3e-5 + n_points * math.log2(2 + n_points / 16) * TREE_LEVEL_SECONDS
+        return TREE_START_SECONDS + n_points * math.log2(2 + n_points / 16) * TREE_LEVEL_SECONDS
 
     @staticmethod
     def seconds(n_points: int, width: int, n_queries: int, k: int) -> float:

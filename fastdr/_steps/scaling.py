@@ -5,9 +5,9 @@ A scaling has four rows: the bounds to clip to, the centre to subtract and the f
 
 import numpy as np
 
-from fastdr._linalg.blocks import BYTES_PER_SECOND
 from fastdr._machine.memory import Array, frozen
 from fastdr._machine.threads import spread
+from fastdr._machine.tuning import BLOCK_BYTES, BYTES_PER_SECOND, FRESH_BYTES_PER_SECOND
 from fastdr._steps.kernels.scaling import column_ranges, scale_rows, scaled_sums
 
 # A range this small beside the values themselves is rounding error: the column is constant.
@@ -99,6 +99,6 @@ def scaled(X: Array, rows: Array, scaling: Array) -> Array:
     spread(
         lambda start, stop: scale_rows(X, rows[start:stop], scaling, out[start:stop]),
         len(rows),
-        2 * out.nbytes / BYTES_PER_SECOND,
+        out.nbytes / (FRESH_BYTES_PER_SECOND if out.nbytes > BLOCK_BYTES else BYTES_PER_SECOND / 2),
     )
     return out

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import tempfile
 import zlib
 from contextlib import suppress
 from http.client import HTTPException
@@ -18,6 +17,7 @@ import platformdirs
 from fastdr._files.formats import FilePath
 from fastdr._files.names import suggestion, unique
 from fastdr._files.result import Table
+from fastdr._machine.atomic import write_atomically
 from fastdr.datasets._catalogue import NAMES, STUDIES, Source, Study
 from fastdr.datasets._convert import Arrays
 
@@ -146,13 +146,8 @@ def _checked(source: Source, folder: Path) -> Path:
 
 
 def _store(path: Path, content: bytes) -> None:
-    """Other processes see the whole file or none of it."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            draft.write_bytes(content)
-            draft.replace(path)
+        write_atomically(path, content)
     except OSError as error:
         raise OSError(
             f"Cannot write to {path.parent} ({error.strerror}). Set FASTDR_DATA to another folder."

@@ -77,6 +77,21 @@ def test_integer_dot_products(left, right):
     assert_array_equal(out[:lanes], (x.astype(int) @ y + 7)[:lanes])
 
 
+@pytest.mark.skipif(cpu.VECTOR_BYTES < 32, reason="needs AVX2")
+def test_products_of_byte_pairs_wrap_around():
+    @compiled
+    def add_pairs(x, y, out):
+        lanes = vec.lanes(x, 2)
+        sums = vec.load(out, 0, vec.lanes(out, 2))
+        vec.store(out, 0, vec.pair_add(sums, vec.load(x, 0, lanes), vec.load(y, 0, lanes)))
+
+    shape = cpu.VECTOR_BYTES, 2
+    x, y = rng.integers(181, size=shape, dtype=np.uint8), rng.integers(-90, 91, shape, np.int8)
+    out = np.full(len(x), 32_000, np.int16)
+    add_pairs(x, y, out)
+    assert_array_equal(out, (32_000 + (x.astype(int) * y).sum(axis=1)).astype(np.int16))
+
+
 def test_checked_mode_catches_a_stray_load(monkeypatch):
     monkeypatch.setattr(config, "BOUNDSCHECK", 1)
 

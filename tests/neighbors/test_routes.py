@@ -70,6 +70,19 @@ def test_routes_are_exact(
     assert_all_routes_agree(by_route, X, Q, min(k, n), metric)
 
 
+@pytest.mark.parametrize("width", [6, 20, 64, 65, 200])
+@pytest.mark.parametrize("pattern", [(1, 1, 1, 1), (1, 1, 0, 0), (0, 0, 1, 1), (1, 0, 0, 0)])
+def test_sums_of_bytes_do_not_overflow_on_rows_that_are_nearly_equal(by_route, width, pattern):
+    """Values of one magnitude make the codes as long as they can be, and their products too."""
+    rng = np.random.default_rng(width)
+    rows = rng.choice([-1.0, 1.0], (40, width)) * np.resize(pattern, width)
+    rows[0] = abs(rows[0])
+    # Rows of zeros keep the centre at the origin.
+    X = np.vstack([rows, -rows, rows, -rows, np.zeros((150, width))])
+    X = X * rng.uniform(0.999, 1, X.shape)
+    assert_all_routes_agree(by_route, X[::-1].copy(), np.vstack([rows, -rows]), 2)
+
+
 @pytest.mark.parametrize("width", [2, 5, 16, 100, 1500])
 @pytest.mark.parametrize("top_code", [127, None])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

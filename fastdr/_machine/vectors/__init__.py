@@ -25,7 +25,6 @@ from fastdr._machine.vectors.across import (
 from fastdr._machine.vectors.arithmetic import (
     bits,
     cast,
-    dot_add,
     fma,
     lowest_bit,
     maximum,
@@ -39,6 +38,7 @@ from fastdr._machine.vectors.arithmetic import (
     sqrt,
     where,
 )
+from fastdr._machine.vectors.integer_products import dot_add, pair_add
 from fastdr._machine.vectors.moves import (
     broadcast,
     broadcast_word,
@@ -81,6 +81,7 @@ __all__ = [
     "outer_add",
     "outer_magnitudes",
     "outer_squares",
+    "pair_add",
     "patterns",
     "per_word",
     "prefetch",

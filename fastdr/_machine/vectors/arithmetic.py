@@ -8,10 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-from fastdr._machine.cpu import HAS_SDOT, HAS_VNNI, VECTOR_BYTES
 from fastdr._machine.vectors.value import (
     FALSE,
-    I32,
     I64,
     Emitter,
     Vector,
@@ -229,40 +227,3 @@ def _converter(instruction: str, old: Vector, new: Vector) -> Callable[..., Any]
         return [getattr(e.builder, instruction)(row, e.row_type(new)) for row in e.rows(value, old)]
 
     return emit
-
-
-@operation
-def dot_add(_: Any, sums: Any, x: Any, y: Any) -> Any:
-    """Add to each int32 lane the products of the two int16, or four bytes, that it spans.
-
-    The bytes of `x` run from `cpu.BYTE_SHIFT - 128` to `cpu.BYTE_SHIFT + 127`, and all else is
-    signed. Rows fill whole registers. This is the only operation written for particular CPUs.
-    """
-    width, per_word = VECTOR_BYTES // 4, x.lanes // sums.lanes
-
-    def one_register(e: Emitter, total: Any, a: Any, b: Any) -> Any:
-        if HAS_VNNI:
-            name = f"llvm.x86.avx512.vpdp{'busd' if per_word == 4 else 'wssd'}.{VECTOR_BYTES * 8}"
-            words = [e.builder.bitcast(row, total.type) for row in (a, b)]
-            return e.call(name, total.type, total, *words)
-        if HAS_SDOT and per_word == 4:
-            return e.call("llvm.aarch64.neon.sdot.v4i32.v16i8", total.type, total, a, b)
-        # LLVM knows this pattern as pmaddwd on x86 and as smull with addp on Arm.
-        wide = ir.VectorType(I32, width * per_word)
-        extend = e.builder.zext if per_word == 4 else e.builder.sext
-        products = e.builder.mul(extend(a, wide), e.builder.sext(b, wide))
-        while (count := products.type.count) > width:
-            even, odd = (e.shuffle(products, products, range(i, count, 2)) for i in (0, 1))
-            products = e.builder.add(even, odd)
-        return e.builder.add(total, products)
-
-    def emit(e: Emitter, total: Any, a: Any, b: Any) -> Any:
-        n_registers, rows = sums.lanes // width, []
-        for operands in zip(
-            e.rows(total, sums), e.rows(a, x, sums), e.rows(b, y, sums), strict=True
-        ):
-            pieces = zip(*(e.split(row, n_registers) for row in operands), strict=True)
-            rows.append(e.join([one_register(e, *piece) for piece in pieces]))
-        return rows
-
-    return sums, emit

@@ -3,18 +3,27 @@
 The design note of this package derives the bounds.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastdr._machine import vectors as vec
+from fastdr._machine.cpu import BYTE_SHIFT, HAS_BYTE_PAIRS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
-from fastdr._machine.tuning import ROUNDING_PREFETCH_BYTES, SCREEN_PANEL
+from fastdr._machine.tuning import ROUNDING_PREFETCH_BYTES, RUN_COLUMNS, SCREEN_PANEL
 
-# What is known of each row besides its codes. OFFSET undoes the shift that makes bytes unsigned.
-SCALE, HALF_NORM, ERROR, OFFSET = range(4)
-N_CORRECTIONS = 4
+# What is known of each row besides its codes.
+SCALE, HALF_NORM, ERROR = range(3)
+N_CORRECTIONS = 3
+
+# The largest byte code, and what is added to a point's codes to make them unsigned. Where bytes are
+# multiplied in pairs, two products must fit 16 bits.
+TOP_BYTE, POINT_SHIFT = (90, 90) if HAS_BYTE_PAIRS else (127, BYTE_SHIFT)
+# There, a 16-bit lane sums every other pair of columns in a run. Those codes are no longer than
+# this before rounding, so that the product of any two rows fits the lane.
+_LONGEST_HALF_RUN = math.sqrt(2**15 - 1) - math.sqrt(RUN_COLUMNS / 2) / 2 - 0.01
 
 # A typical row's largest value is brought between 1/2 and 1. Within these limits of that, no
 # float32 term overflows or underflows.
@@ -24,10 +33,27 @@ _SPAN = 2.5
 
 
 class Codes(NamedTuple):
-    """Each row has a row of `words`, padded to four bytes, and a column of `corrections`."""
+    """Each row has a row of `words`, padded to four bytes, and a column of `corrections`.
+
+    A query's sums begin at its row of `starts`, which undoes the points' shift. That is one int32,
+    or with byte pairs two int16 for each run.
+    """
 
     words: Array
     corrections: Array
+    starts: Array
+
+
+@inline
+def are_paired(words: Array) -> bool:
+    return HAS_BYTE_PAIRS and vec.per_word(words) == 4
+
+
+@inline
+def _halves(values: Any) -> tuple[float, float]:
+    """The sums of the lanes that share the first, and the second, 16 bits of a word."""
+    is_first = (vec.iota(np.int32, vec.lanes(np.float32, 1)) & 2) == 0
+    return vec.total(vec.where(is_first, values, 0)), vec.total(vec.where(is_first, 0, values))
 
 
 @inline
@@ -56,36 +82,50 @@ def quantize(
     stop: int,
 ) -> float:
     """Encode `(X[start:stop] - centre) * unit` plus `shift`. Returns the largest error in steps."""
-    words, corrections = codes
+    words, corrections, starts = codes
     width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
-    margin, worst = rounding_margin(width), 0.0
+    margin, worst, zero = rounding_margin(width), 0.0, vec.zeros(np.float32, lanes, 1)
+    run_length = RUN_COLUMNS if are_paired(words) else width
     for row in range(start, stop):
-        top = norms = errors = sums = vec.zeros(np.float32, lanes, 1)
-        for column in range(0, width, lanes):
-            centred = _centred(X, row, column, centre, unit)
-            top = vec.maximum(top, vec.minimum(abs(centred), np.inf))  # NaN counts as infinite.
-            vec.store(values, column, centred)
+        top, norms, errors, longest = zero, zero, zero, 0.0
+        for run in range(0, width, run_length):
+            squares = zero
+            for column in range(run, min(run + run_length, width), lanes):
+                centred = _centred(X, row, column, centre, unit)
+                top = vec.maximum(top, vec.minimum(abs(centred), np.inf))  # NaN counts as infinite.
+                squares = vec.fma(centred, centred, squares)
+                vec.store(values, column, centred)
+            if are_paired(words):
+                longest = max(longest, max(_halves(squares)))
         largest = vec.largest(top)
         if not largest < _LARGEST:
             corrections[SCALE, row] = corrections[HALF_NORM, row] = np.nan
             continue
         ahead = (row + 1) * width + ROUNDING_PREFETCH_BYTES // X.itemsize
-        scale = np.float32(max(largest, _SMALLEST) / top_code)
-        for column in range(0, width, lanes):
-            steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
-            code = vec.rint(steps)
-            vec.prefetch(X, vec.strided(ahead + column, lanes // 2, 2))
-            norms, sums = vec.fma(code, code, norms), sums + code
-            errors = vec.fma(steps - code, steps - code, errors)
-            stored = vec.cast(vec.cast(code, np.int32) + shift, words)
-            vec.store_first(words, row * padded + column, stored, padded - column)
+        scale = np.float32(
+            max(max(largest, _SMALLEST) / top_code, np.sqrt(longest) / _LONGEST_HALF_RUN)
+        )
+        for number, run in enumerate(range(0, width, run_length)):
+            sums = zero
+            for column in range(run, min(run + run_length, width), lanes):
+                steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
+                code = vec.rint(steps)
+                vec.prefetch(X, vec.strided(ahead + column, lanes // 2, 2))
+                norms, sums = vec.fma(code, code, norms), sums + code
+                errors = vec.fma(steps - code, steps - code, errors)
+                stored = vec.cast(vec.cast(code, np.int32) + shift, words)
+                vec.store_first(words, row * padded + column, stored, padded - column)
+            if len(starts) and are_paired(words):
+                first, second = _halves(sums * -POINT_SHIFT)
+                starts[row, number] = int(first) & 0xFFFF | int(second) << 16
+            elif len(starts) and vec.per_word(words) == 4:
+                starts[row, 0] = -POINT_SHIFT * int(vec.total(sums))
         norm = np.float64(vec.total(norms))
         error = np.sqrt(vec.total(errors)) * (1 + margin) + np.sqrt(norm) * 2.0**-21 + 1e-3
         worst = max(worst, error)
         half_norm = (norm * (1 - margin) - (error * error)) / 2
         corrections[SCALE, row], corrections[ERROR, row] = scale, error * scale
         corrections[HALF_NORM, row] = half_norm * scale * scale
-        corrections[OFFSET, row] = vec.total(sums)
     return worst
 
 
@@ -94,7 +134,7 @@ def quantize_clipped(
     X: Array, centre: Array, unit: float, top_code: int, codes: Codes, start: int, stop: int
 ) -> None:
     """Encode `(X[start:stop] - centre) * unit` for Manhattan distances, from 0 to `top_code`."""
-    words, corrections = codes
+    words, corrections, _ = codes
     width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
     root = np.float32(np.sqrt(_SPAN / top_code))
     step, margin = np.float64(root) * root, rounding_margin(width)

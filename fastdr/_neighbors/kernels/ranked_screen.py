@@ -13,7 +13,7 @@ from fastdr._machine.memory import Array
 from fastdr._machine.tuning import MEASURED_PAIRS, SCREEN_CHUNK_BYTES, SCREEN_PANEL
 from fastdr._neighbors.kernels.candidates import kth_at_most, listed, offer_measured, within
 from fastdr._neighbors.kernels.codes import HALF_NORM, SCALE
-from fastdr._neighbors.kernels.screen import Screened, query_terms, start_sums, tile_sums
+from fastdr._neighbors.kernels.screen import Screened, query_terms, tile_sums
 from fastdr._neighbors.kernels.shortlists import POOLED, Shortlists, first_bits, prune
 
 
@@ -25,7 +25,6 @@ def scan_ranked(
     first_query: int,
     block: Array,
     places: Array,
-    offsets: Array,
 ) -> int:
     """Offer each query its near points, as `scan` does. Returns how many it measured.
 
@@ -37,7 +36,7 @@ def scan_ranked(
     for left in range(0, len(X), span):
         count = min(span, len(X) - left)
         for top in range(0, len(Q), band):
-            _fill_scores(job, manhattan, left, count, top, block, offsets)
+            _fill_scores(job, manhattan, left, count, top, block)
             for row in range(top, min(top + band, len(Q))):
                 query, base = first_query + row, (row - top) * span
                 scores, radius = block[row - top, :count], lists.distances[query, k - 1]
@@ -69,23 +68,16 @@ def _measure_survivors(
 
 @inline
 def _fill_scores(
-    job: Screened,
-    manhattan: bool | None,
-    left: int,
-    count: int,
-    top: int,
-    block: Array,
-    offsets: Array,
+    job: Screened, manhattan: bool | None, left: int, count: int, top: int, block: Array
 ) -> None:
     """About half the squared distance, less what is the same for all of a query's points."""
-    (words, corrections), queries, span = job.points, job.queries, block.shape[1]
+    (words, corrections, _), queries, span = job.points, job.queries, block.shape[1]
     chunk = max(1, SCREEN_CHUNK_BYTES // words.strides[0] // SCREEN_PANEL) * SCREEN_PANEL
     for start in range(0, count, chunk):
         for tile in range(top, min(top + len(block) - 1, len(job.Q)), TILE_ROWS):
-            start_sums(job, tile, offsets)
             rows = vec.strided(SCALE * queries.corrections.shape[1] + tile, 1, TILE_ROWS)
             for at in range(start, min(start + chunk, count), SCREEN_PANEL):
-                sums = vec.cast(tile_sums(job, left + at, tile, offsets, manhattan), block)
+                sums = vec.cast(tile_sums(job, left + at, tile, manhattan), block)
                 scores = vec.fma(
                     sums * vec.broadcast(queries.corrections, rows, SCREEN_PANEL),
                     -vec.load(corrections, SCALE * corrections.shape[1] + left + at, SCREEN_PANEL),

@@ -8,17 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastdr._machine import vectors as vec
-from fastdr._machine.cpu import TILE_REGISTERS, TILE_ROWS
+from fastdr._machine.cpu import HAS_BYTE_PAIRS, TILE_REGISTERS, TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._machine.tuning import (
     MEASURED_PAIRS,
+    RUN_COLUMNS,
     SCREEN_CHUNK_BYTES,
     SCREEN_CHUNK_POINTS,
     SCREEN_PANEL,
     SURVIVOR_BATCH,
 )
-from fastdr._neighbors.kernels.codes import ERROR, HALF_NORM, OFFSET, SCALE, Codes, rounding_margin
+from fastdr._neighbors.kernels.codes import (
+    ERROR,
+    HALF_NORM,
+    SCALE,
+    Codes,
+    are_paired,
+    rounding_margin,
+)
 from fastdr._neighbors.kernels.distances import COSINE, MANHATTAN, measure
 from fastdr._neighbors.kernels.shortlists import Shortlists, first_bits, offer
 
@@ -40,7 +48,6 @@ class Screened(NamedTuple):
     queries: Codes
     # What the codes were made with.
     unit: float
-    shift: int
     metric: int
 
 
@@ -53,14 +60,13 @@ def scan(
     order: Array,
     work: Array,
     terms: Array,
-    offsets: Array,
 ) -> int:
     """Offer each query its near points among the panels in `order`. Returns how many it measured.
 
     `first_query` numbers the list of the first query. `manhattan` is None for other
     metrics: Numba then compiles a loop apart for each.
     """
-    X, Q, (words, corrections) = job.X, job.Q, job.points
+    X, Q, (words, corrections, _) = job.X, job.Q, job.points
     stride = corrections.shape[1]
     longest = max(
         1, min(SCREEN_CHUNK_BYTES // words.strides[0], SCREEN_CHUNK_POINTS) // SCREEN_PANEL
@@ -76,10 +82,9 @@ def scan(
                 radius = lists.distances[first_query + query, lists.k - 1]
                 terms[0, row] = job.queries.corrections[SCALE, query]
                 terms[1, row], terms[2, row] = query_terms(job, query, radius)
-            start_sums(job, tile, offsets)
             for panel in chunk:
                 point = panel * SCREEN_PANEL
-                sums = tile_sums(job, point, tile, offsets, manhattan)
+                sums = tile_sums(job, point, tile, manhattan)
                 scales = vec.broadcast(terms, vec.strided(0, 1, TILE_ROWS), SCREEN_PANEL)
                 allowances = vec.broadcast(
                     terms, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL
@@ -120,19 +125,39 @@ def query_terms(job: Screened, query: int, radius: float) -> tuple[float, float]
 
 
 @inline
-def start_sums(job: Screened, first: int, offsets: Array) -> None:
-    """Set what `tile_sums` starts from, for TILE_ROWS queries."""
-    for row in range(TILE_ROWS):
-        offsets[row] = -job.shift * np.int64(job.queries.corrections[OFFSET, first + row])
+def tile_sums(job: Screened, point: int, first: int, manhattan: bool | None) -> Any:
+    """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
+    words, _, starts = job.queries
+    rows = vec.strided(first * words.shape[1], words.shape[1], TILE_ROWS)
+    if HAS_BYTE_PAIRS:  # noqa: SIM102  Numba drops this branch only if it stands alone.
+        if are_paired(words):
+            return _paired_sums(job, point, first, rows, manhattan)
+    sums = vec.broadcast(starts, vec.strided(first, 1, TILE_ROWS), SCREEN_PANEL)
+    return add_products(sums, job.points.words, point, words, rows, manhattan)
 
 
 @inline
-def tile_sums(job: Screened, point: int, first: int, offsets: Array, manhattan: bool | None) -> Any:
-    """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
-    padded = job.queries.words.shape[1]
-    sums = vec.broadcast(offsets, vec.strided(0, 1, TILE_ROWS), SCREEN_PANEL)
-    rows = vec.strided(first * padded, padded, TILE_ROWS)
-    return add_products(sums, job.points.words, point, job.queries.words, rows, manhattan)
+def _paired_sums(job: Screened, point: int, first: int, rows: Any, manhattan: bool | None) -> Any:
+    """A run's 16-bit sums may wrap around on the way. The codes make them end in range."""
+    points, queries = job.points.words.view(np.int8), job.queries.words.view(np.int8)
+    starts, padded, lanes = job.queries.starts, points.shape[1], vec.lanes(points, TILE_REGISTERS)
+    sums, n_runs = vec.zeros(starts, SCREEN_PANEL, TILE_ROWS), starts.shape[1]
+    for run in range(n_runs):
+        begun = vec.broadcast(
+            starts, vec.strided(first * n_runs + run, n_runs, TILE_ROWS), SCREEN_PANEL
+        )
+        halves = vec.reinterpret(begun, np.int16)
+        for column in range(run * RUN_COLUMNS, min((run + 1) * RUN_COLUMNS, padded), 4):
+            x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
+            q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
+            if manhattan is not None:
+                halves = vec.pair_add(halves, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
+            else:
+                halves = vec.pair_add(halves, x, q)
+        sums = vec.dot_add(
+            sums, halves, vec.zeros(np.int16, vec.lanes(np.int16, TILE_REGISTERS), 1) + 1
+        )
+    return sums
 
 
 @inline
