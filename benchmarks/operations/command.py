@@ -8,7 +8,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
 import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fastdr
 from benchmarks.harness import Contest, Row
@@ -46,6 +51,11 @@ grid = [raw, raw | {"reduce": [PCA()], "reduce__n_components": sizes}]
 found = GridSearchCV(Pipeline(steps), grid, cv=PredefinedSplit(folds), refit=False).fit(X, y)
 by_fold = [found.cv_results_[f"split{fold}_test_score"] for fold in np.unique(folds)]
 print(np.average(by_fold, axis=0, weights=np.bincount(folds))[: len(ks)].tolist())
+"""
+LOAD_AND_PREDICT = """
+import sys, joblib
+import pandas as pd
+print(*joblib.load(sys.argv[1]).predict(pd.read_csv(sys.argv[2])))
 """
 N_FOLDS = 3
 # Beyond this many rows x rows x features, the peer takes more than a few seconds.
@@ -136,10 +146,42 @@ def command(problem):
     return Contest(ours, {"scikit-learn with pandas": peer}, check)
 
 
+def prediction(problem):
+    """A saved model labels a file of new samples."""
+    X, y, size, k = problem.frame(problem.X), problem.y, problem.n_components, problem.n_neighbors
+    if X.size * len(X) > MOST_PRODUCTS or np.bincount(y).min() < N_FOLDS:
+        return None
+    if 2 * size >= min(len(X), 2 * np.ptp(problem.X, axis=0).astype(bool).sum()):
+        return None
+    folder = TemporaryDirectory()  # Lasts as long as the calls below.
+    options = {"groups": False, "normalize": False, "standardize": "unclipped", "keep": list(X)}
+    result = fastdr.compare(X, y, ["pca"], [size], [k], N_FOLDS, 1, **options)
+    fastdr.ReducedKNNCV.from_result(result).save(folder.name)
+    steps = StandardScaler(), PCA(size, svd_solver="full"), KNeighborsClassifier(k)
+    joblib.dump(make_pipeline(*steps).fit(X, y), Path(folder.name, "model.joblib"))
+    problem.frame(problem.queries).to_csv(Path(folder.name, "new.csv"), index=False)
+
+    def ours():
+        new = Path(folder.name, "new.csv")
+        return python("-m", "fastdr", "predict", folder.name, new, "--json")
+
+    def peer():
+        files = (Path(folder.name, name) for name in ("model.joblib", "new.csv"))
+        return python("-c", LOAD_AND_PREDICT, *files)
+
+    def check(run, _, theirs):
+        found = [str(row["prediction"]) for row in json.loads(run.stdout)["predictions"]]
+        agree = np.equal(found, theirs.stdout.split())
+        # The peer orders equal distances at will.
+        assert agree.mean() > 0.95 or problem.kind not in ("gaussian", "sorted")
+
+    return Contest(ours, {"scikit-learn with pandas": peer}, check)
+
+
 ROWS = [
     Row("start-up", "a script that fits PCA and kNN on cancer", same_script, 1 / 1.7),
     Row("start-up", "a script that uses only fastdr.knn", knn_alone, 1),
     Row("start-up", "fastdr predict, with a saved model of cancer", predict, 1),
     Row("start-up", "the very first fastdr compare", first_run, 1 / 15, slow=True),
 ]
-INTERFACES = {"command": command}
+INTERFACES = {"compare": command, "predict": prediction}

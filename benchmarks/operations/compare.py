@@ -209,7 +209,7 @@ def against_one_knn(n_rows, n_theirs=100_000):
     )
 
 
-def small_grid(problem, as_frame=False):
+def small_grid(problem, as_frame=False, as_classifier=False):
     """Two sizes of PCA by two k in three folds, which is all that the peer has time for."""
     n, p = problem.n_rows, problem.n_features
     if n * p * min(n, p) > 2e8 or n * n * p > 2e10 or np.bincount(problem.y).min() < 3:
@@ -222,21 +222,33 @@ def small_grid(problem, as_frame=False):
     ks = sorted({1, problem.n_neighbors})
     pipeline = Pipeline([("pca", PCA(svd_solver="full")), ("vote", KNeighborsClassifier())])
     grid = {"pca__n_components": sizes, "vote__n_neighbors": ks}
-    search = GridSearchCV(pipeline, grid, cv=splits, refit=False)
+    search = GridSearchCV(pipeline, grid, cv=splits, refit=as_classifier)
+    options = {"standardize": False, "normalize": False}  # The peer does neither.
 
-    def check(result, _, search):
-        # The peer's float32 lets a few predictions differ.
-        theirs = search.cv_results_["mean_test_score"]
-        np.testing.assert_allclose(result.table["score"], theirs, atol=0.02 + FLIPS / n)
+    def check(result):
+        # Beside an outlier, the peer's float32 loses the later components.
+        expected = search.fit(problem.X.astype(float), y).cv_results_["mean_test_score"]
+        np.testing.assert_allclose(result.table["score"], expected, atol=0.02 + FLIPS / n)
 
+    if as_classifier:
+        model = fastdr.ReducedKNNCV(["pca"], sizes, ks, splits, **options)
+        return Contest(
+            lambda: model.fit(X, y).predict(problem.queries),
+            {"scikit-learn GridSearchCV": lambda: search.fit(X, y).predict(problem.queries)},
+            lambda *_: check(model.result_),
+        )
     return Contest(
-        partial(fastdr.compare, X, y, ["pca"], sizes, ks, splits, standardize=False),
+        partial(fastdr.compare, X, y, ["pca"], sizes, ks, splits, **options),
         {"scikit-learn GridSearchCV": partial(search.fit, X, y)},
-        check,
+        lambda result, *_: check(result),
     )
 
 
-INTERFACES = {"function": small_grid, "pipeline": partial(small_grid, as_frame=True)}
+INTERFACES = {
+    "function": small_grid,
+    "frame": partial(small_grid, as_frame=True),
+    "ReducedKNNCV": partial(small_grid, as_classifier=True),
+}
 
 ROWS = [
     Row("compare", "the first paper, all eight microarrays", whole_study, 8),

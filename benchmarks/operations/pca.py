@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import decomposition
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fastdr
 from benchmarks.harness import Contest, Row
@@ -37,6 +38,21 @@ def contest(X, count, wrap=lambda step: step):
             )
         },
         check,
+    )
+
+
+def of_correlations(problem):
+    X, count = problem.X, problem.n_components
+    if np.ptp(X, axis=0).astype(bool).sum() < count:
+        return None
+    theirs = make_pipeline(StandardScaler(), decomposition.PCA(count, random_state=0))
+    name = "scikit-learn" + " (approximate)" * is_approximate(X.shape, count)
+    # The two standardise with n - 1 and with n.
+    factor = (1 - 1 / len(X)) ** 0.5
+    return Contest(
+        partial(fastdr.CorrelationPCA(count).fit_transform, X),
+        {name: partial(theirs.fit_transform, X)},
+        lambda ours, name, scores: check(ours, name, scores * factor),
     )
 
 
@@ -97,4 +113,5 @@ INTERFACES = {
     "pipeline": lambda problem: contest(
         problem.frame(problem.X), problem.n_components, make_pipeline
     ),
+    "CorrelationPCA": of_correlations,
 }

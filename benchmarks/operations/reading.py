@@ -73,4 +73,16 @@ ROWS = [
     row(samples_in_rows, 500, 50_000, None, target=TARGET, slow=True),
     row(genes_in_rows, 500, 50_000, None, target=TARGET, slow=True),
 ]
-INTERFACES = {}
+
+
+def in_sweep(build, problem):
+    fits = problem.n_rows * problem.n_features <= 3e6 and problem.n_features > 1
+    if not fits or (build is genes_in_rows and problem.n_rows > 20_000):
+        return None
+    return build(problem.n_rows, problem.n_features, 3 if problem.seed % 2 else None)
+
+
+INTERFACES = {
+    build.__name__.replace("_", " "): partial(in_sweep, build)
+    for build in (samples_in_rows, genes_in_rows)
+}
