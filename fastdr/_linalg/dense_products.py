@@ -116,11 +116,14 @@ class DenseLines:
             out[start : start + step] = self.times(halfway, by_column=True).T
         return out
 
-    def times(self, factor: Array, by_column: bool) -> Array:
-        """A row of products for each line. `by_column` stores them in Fortran order."""
+    def times(self, factor: Array, by_column: bool, gaps: bool = False) -> Array:
+        """A row of products for each line. `by_column` stores them in Fortran order.
+
+        With `gaps`, the squared distances from each line to each column of `factor`.
+        """
         count = factor.shape[1]
         factor = factor.astype(self.dtype, copy=False)
-        if self.thin and not self.columns and count <= THIN_COLUMNS:
+        if self.thin and not self.columns and count <= THIN_COLUMNS and not gaps:
             return self._thin_times(factor, by_column)
         values, _, down, across = flattened(factor if factor.flags.forc else factor.copy())
         sums_shape = _rounded_up(count, ROWS), _rounded_up(min(self.size, PACKED_LINES), self.width)
@@ -128,7 +131,8 @@ class DenseLines:
 
         def fill(out: Array, *span: int) -> Array:
             scratch = self._panels(PACKED_LINES), aligned_empty(sums_shape, np.float64)
-            multiply(self.source, span, (values, down, across), (out, out_stride), count, *scratch)
+            operands = (values, down, across), (out, out_stride), count
+            multiply(self.source, gaps or None, span, *operands, *scratch)
             return out
 
         def add(total: Array, start: int, stop: int) -> None:

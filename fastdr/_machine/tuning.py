@@ -118,6 +118,9 @@ ROUGH_SUMS_PER_MEASUREMENT = 8
 # The full matrix of distances. Found by timing `pairwise_distances` on either side.
 # Mirroring pays from this width, and from this many rows times rows times width.
 MIRRORED_WIDTH, MIRRORED_STEPS = 32, 8_000_000
+# A table of over so many bytes is packed if it is to meet at most so many other rows. On long rows
+# or in Fortran order, that was 1.2 to 5 times as fast with 10 others, and 1.0 to 1.3 with 100.
+PACKED_TABLE_BYTES, PACKED_OTHERS = 1 << 20, 100
 # The two tables change places if one has more rows than the first and the other under the second.
 SWAPPED_ROWS, SWAPPED_POINTS = 400, 16
 # Touching fresh memory keeps Ctrl-C waiting, so a block of the result has at most these bytes,
@@ -147,6 +150,10 @@ SCREEN_WORD_SECONDS = 5e-10 / VECTOR_BYTES
 SURVIVOR_SECONDS = 6e-9, 8e-11
 ROUNDING_SECONDS = 1.5e-8, 2.5e-10
 SCREEN_SETUP_SECONDS, SCREEN_CALL_SECONDS = (1.3e-4, 2e-7), 1e-5
+# Beyond this many features, searches of Gaussian noise were seen to move from bytes to shorts.
+SCREEN_LONG_ROW = 2500
+# Long rows are screened in blocks of up to this many, as each block rounds the queries again.
+SCREEN_BLOCK_ROWS = 1024
 # Storing one score for ranking, and ranking for each unit of k squared.
 STORED_SCORE_SECONDS, RANKING_SECONDS = 1.5e-10, 1e-10
 # No screen or tree is built in less time than this.

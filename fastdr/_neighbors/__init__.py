@@ -29,9 +29,9 @@ a row's summed error in steps, D = sum(min(codes_q, codes_x)) and |a - b| = a + 
 
 which has the first form with steps of sqrt(s) and c = 0.
 
-With AVX2 alone, products of bytes are summed in 16 bits, half a run of columns to a lane. The step
-is then also large enough that no half run of codes is longer than sqrt(2^15), so by the
-Cauchy-Schwarz inequality every such sum fits. That is 1.3 to 1.5 times as fast as 16-bit codes.
+The step also keeps a row of 16-bit codes shorter than sqrt(2^31), so that by the Cauchy-Schwarz
+inequality D fits 32 bits. With AVX2 alone, bytes are summed in 16 bits, half a run of columns to a
+lane, and each half run is kept shorter than sqrt(2^15). That is 1.3 to 1.5 times as fast as shorts.
 
 Rounding budget. D is exact. The rest is float32, with u = 2^-24. A sum over w columns in L lanes
 loses at most (w / L + 4) u of itself, and the test adds under 12 u of terms no larger than

@@ -14,6 +14,8 @@ from fastdr._machine.tuning import (
     DISTANCE_BLOCK_ROWS,
     MIRRORED_STEPS,
     MIRRORED_WIDTH,
+    PACKED_OTHERS,
+    PACKED_TABLE_BYTES,
     QUERIES_PER_PANEL,
     SCALAR_VALUE_SECONDS,
     SWAPPED_POINTS,
@@ -27,12 +29,15 @@ def pairwise(X: Array, Y: Array, metric: str, largest: float) -> Array:
     """The distance from each row of X to each row of Y. `largest` is their largest magnitude."""
     dtype = X.dtype if X.itemsize > Y.itemsize else Y.dtype
     require_memory(len(X) * len(Y) * dtype.itemsize, f"A {len(X):,} x {len(Y):,} distance matrix")
-    if len(Y) < SWAPPED_POINTS and len(X) > SWAPPED_ROWS:  # So few points would leave lanes idle.
+    measured = Metric(metric)
+    is_packed = _packing_pays(X, Y, measured)
+    is_thin = len(Y) < SWAPPED_POINTS and len(X) > SWAPPED_ROWS  # It would leave lanes idle.
+    if not is_packed and (_packing_pays(Y, X, measured) or is_thin):
         return np.ascontiguousarray(pairwise(Y, X, metric, largest).T)
-    measured, out = Metric(metric), np.empty((len(X), len(Y)), dtype)
-    if X is Y and _packing_pays(X, measured):
-        zeros, ones = frozen(np.zeros(X.shape[1])), frozen(np.ones(X.shape[1]))
-        np.sqrt(DenseLines(X, zeros, ones, columns=False).square(gaps=True), out=out)
+    out = np.empty((len(X), len(Y)), dtype)
+    if is_packed:
+        rows = DenseLines(X, frozen(np.zeros(X.shape[1])), frozen(np.ones(X.shape[1])), False)
+        np.sqrt(rows.square(gaps=True) if X is Y else rows.times(Y.T, False, gaps=True), out=out)
     else:
         _fill(X, Y, measured, out)
     may_be_extreme = measured.code == EUCLIDEAN and dtype == DOUBLE
@@ -54,11 +59,16 @@ def _may_have_underflowed(X: Array, Y: Array, distances: Array) -> bool:
     return any(has_tiny_values(block.ravel()) for block in blocks)
 
 
-def _packing_pays(X: Array, measured: Metric) -> bool:
-    """A matrix product's panels read any layout in place, and reuse it best."""
-    long_rows = X.shape[1] > 4 * max(len(X), BLOCK)
-    scattered = not X.flags.c_contiguous or X.nbytes > BLOCK_BYTES
-    return long_rows and scattered and measured.code == EUCLIDEAN
+def _packing_pays(X: Array, Y: Array, measured: Metric) -> bool:
+    """A matrix product's panels read any layout in place, and threads can share out long rows."""
+    if measured.code != EUCLIDEAN:
+        return False
+    long_rows, scattered = X.shape[1] > 4 * max(len(X), BLOCK), not X.flags.c_contiguous
+    if X is Y:
+        return long_rows and (scattered or X.nbytes > BLOCK_BYTES)
+    # Y is read once for each block of X, and may be copied.
+    few_others = len(Y) <= min(len(X), X.shape[1] / 8, PACKED_OTHERS) and 8 * Y.size <= BLOCK_BYTES
+    return few_others and X.nbytes > PACKED_TABLE_BYTES and (long_rows or scattered)
 
 
 def _fill(X: Array, Y: Array, measured: Metric, out: Array) -> None:

@@ -16,6 +16,7 @@ from fastdr._machine.tuning import (
     SCREEN_BATCH_BYTES,
     SCREEN_CALL_SECONDS,
     SCREEN_CHUNK_BYTES,
+    SCREEN_LONG_ROW,
     SCREEN_PANEL,
     SCREEN_SETUP_SECONDS,
 )
@@ -35,6 +36,7 @@ from fastdr._neighbors.kernels.screen import SURVIVOR_ROOM, Screened, scan
 from fastdr._neighbors.kernels.shortlists import UNLIMITED, Shortlists
 from fastdr._neighbors.screen_costs import (
     BYTES,
+    SHORTS,
     UNSCREENED,
     Precision,
     encoding_seconds,
@@ -59,11 +61,15 @@ class Screen:
 
     @staticmethod
     def build_seconds(n_points: int, width: int) -> float:
-        return row_seconds(SCREEN_SETUP_SECONDS, width) + encoding_seconds(n_points, width)
+        seconds = row_seconds(SCREEN_SETUP_SECONDS, width) + encoding_seconds(n_points, width)
+        return seconds * (2 if width > SCREEN_LONG_ROW else 1)  # Bytes, and then shorts.
 
     @staticmethod
     def seconds(n_points: int, precision: Precision, n_queries: int, k: int) -> float:
-        screening = n_points * precision.pair_seconds(precision.level)
+        # Long rows lie at such similar distances that bytes often cannot tell them apart.
+        level = max(precision.level, SHORTS if precision.width > SCREEN_LONG_ROW else BYTES)
+        screening = n_points * precision.pair_seconds(level)
+        screening += encoding_seconds(1, precision.width) * n_spans(n_points, precision.width)
         measuring = expected_offers(n_points, k) * precision.survivor_seconds
         measuring -= max(0, precision.ranking_saves(n_points, k))
         return (
@@ -137,10 +143,9 @@ class Screen:
         n_runs = -(-width // RUN_COLUMNS) if HAS_BYTE_PAIRS and level == BYTES else 1
         starts = np.zeros((0 if as_panels else n_rows, n_runs), np.int32)
         codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32), starts)
-        # No dot product may overflow 32 bits.
-        top_code = max(
-            1, min(TOP_BYTE if level == BYTES else 2**15 - 1, math.isqrt((2**31 - 1) // width))
-        )
+        top_code = TOP_BYTE if level == BYTES else 2**15 - 1
+        if level == BYTES or self.metric == MANHATTAN:  # Others are limited by their length.
+            top_code = max(1, min(top_code, math.isqrt((2**31 - 1) // width)))
         settings = (self.centre.astype(X.dtype, copy=False), self.unit, top_code)
 
         def encode(start: int, stop: int) -> float:

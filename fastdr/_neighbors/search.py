@@ -14,6 +14,7 @@ from fastdr._machine.tuning import (
     LARGEST_RANKED_K,
     PRECISION_SAMPLE,
     QUICKEST_INDEX_SECONDS,
+    SCREEN_BLOCK_ROWS,
 )
 from fastdr._neighbors.cells import CellRoute
 from fastdr._neighbors.direct import Direct
@@ -64,7 +65,9 @@ class Index:
                 return trimmed(lists.distances, k), trimmed(lists.indices, k)
             del lists, cells
         distances, indices = np.empty((len(Q), k)), np.empty((len(Q), k), np.int64)
-        step = min(self.metric.block_length(Q), max(1, BLOCK_BYTES // (32 * wanted)))
+        step = max(1, BLOCK_BYTES // (32 * wanted))
+        if not (self.metric.reads_in_place(Q) and Q.itemsize >= self.X.itemsize):
+            step = min(step, self.metric.block_length(Q))
         routes = self._routes(len(Q), wanted)
         for start in range(0, len(Q), step):
             block = contiguous_rows(Q, start, start + step)
@@ -153,7 +156,11 @@ class Index:
             self._kept[kind] = list(self._blocks(kind, len(self.X)))
         if kind in self._kept:
             return lambda: self._kept[kind]
-        return lambda: self._blocks(kind, self.metric.block_length(self.X))
+        length = self.metric.block_length(self.X)
+        if kind is Screen and self.metric.reads_in_place(self.X):
+            # Only the codes take memory then: three bytes a value, at both precisions.
+            length = max(length, min(SCREEN_BLOCK_ROWS, 2 * BLOCK_BYTES // (3 * self.X.shape[1])))
+        return lambda: self._blocks(kind, length)
 
     def _blocks(self, kind: Any, length: int) -> Iterator[Any]:
         shared = () if kind is KDTree else (self._precision,)

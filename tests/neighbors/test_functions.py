@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import fastdr
 from fastdr._linalg.blocks import contiguous_rows
-from fastdr._neighbors import pairwise
+from fastdr._neighbors import functions, pairwise
 from tests.neighbors import plain
 
 rng = np.random.default_rng(0)
@@ -110,6 +110,20 @@ def test_long_rows_in_column_order(threads, monkeypatch, metric, dtype, scale):
         rtol = 6e-8 if dtype == "f4" else 1e-14
         assert_allclose(found, plain.distances(rows, others, metric), rtol=rtol)
         assert not found[20, 0]
+
+
+@pytest.mark.parametrize("shape", [(21, 3001), (333, 90)])
+@pytest.mark.parametrize("layout", ["fortran", "strided", "reversed"])
+@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1), ("f8", 1), ("f8", 1e200), ("f8", 1e-200)])
+def test_a_packed_table_against_a_few_rows(threads, monkeypatch, shape, layout, dtype, scale):
+    threads(3)
+    monkeypatch.setattr(pairwise, "PACKED_TABLE_BYTES", 0)
+    monkeypatch.setattr(functions, "BLOCK_BYTES", 0)  # Strided rows then stay as they are.
+    rows = LAYOUTS[layout](((rng.normal(size=shape) + 100) * scale).astype(dtype))
+    for others in (rows[4:5], rows[4:13].astype(float)):
+        expected, rtol = plain.distances(rows, others), 6e-8 if others.dtype == "f4" else 1e-14
+        assert_allclose(fastdr.pairwise_distances(rows, others), expected, rtol=rtol)
+        assert_allclose(fastdr.pairwise_distances(others, rows), expected.T, rtol=rtol)
 
 
 def test_many_rows_against_a_few():

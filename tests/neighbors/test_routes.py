@@ -70,9 +70,9 @@ def test_routes_are_exact(
     assert_all_routes_agree(by_route, X, Q, min(k, n), metric)
 
 
-@pytest.mark.parametrize("width", [6, 20, 64, 65, 200])
+@pytest.mark.parametrize("width", [2, 6, 20, 64, 65, 200, 5001])
 @pytest.mark.parametrize("pattern", [(1, 1, 1, 1), (1, 1, 0, 0), (0, 0, 1, 1), (1, 0, 0, 0)])
-def test_sums_of_bytes_do_not_overflow_on_rows_that_are_nearly_equal(by_route, width, pattern):
+def test_sums_of_codes_do_not_overflow_on_rows_that_are_nearly_equal(by_route, width, pattern):
     """Values of one magnitude make the codes as long as they can be, and their products too."""
     rng = np.random.default_rng(width)
     rows = rng.choice([-1.0, 1.0], (40, width)) * np.resize(pattern, width)

@@ -127,6 +127,7 @@ def _write(sums: Array, line: int, n_lines: int, out: tuple[Array, int], count: 
 @kernel
 def multiply(
     source: Source,
+    gaps: bool | None,
     span: tuple[int, ...],
     factor: tuple[Array, int, int],
     out: tuple[Array, int],
@@ -138,6 +139,7 @@ def multiply(
 
     `factor` is flat, with its strides between rows and between columns. `out` has room for whole
     panels of lines. `sums` has a row for each column, in whole tiles, as wide as `panels`.
+    `gaps` is as for `add_square`.
     """
     first, last, start, stop = span
     left, step_stride, column_stride = factor
@@ -154,6 +156,6 @@ def multiply(
                 starts = vec.offsets(columns * column_stride, step * step_stride)
                 for line in range(0, n_lines, width):
                     _add_tile(
-                        (left, starts, step_stride), panels, line, n_lines, n_steps, sums, row, None
+                        (left, starts, step_stride), panels, line, n_lines, n_steps, sums, row, gaps
                     )
         _write(sums, chunk, n_lines, out, count)

@@ -3,7 +3,6 @@
 The design note of this package derives the bounds.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +20,6 @@ N_CORRECTIONS = 3
 # The largest byte code, and what is added to a point's codes to make them unsigned. Where bytes are
 # multiplied in pairs, two products must fit 16 bits.
 TOP_BYTE, POINT_SHIFT = (90, 90) if HAS_BYTE_PAIRS else (127, BYTE_SHIFT)
-# There, a 16-bit lane sums every other pair of columns in a run. Those codes are no longer than
-# this before rounding, so that the product of any two rows fits the lane.
-_LONGEST_HALF_RUN = math.sqrt(2**15 - 1) - math.sqrt(RUN_COLUMNS / 2) / 2 - 0.01
 
 # A typical row's largest value is brought between 1/2 and 1. Within these limits of that, no
 # float32 term overflows or underflows.
@@ -47,6 +43,18 @@ class Codes(NamedTuple):
 @inline
 def are_paired(words: Array) -> bool:
     return HAS_BYTE_PAIRS and vec.per_word(words) == 4
+
+
+@inline
+def _longest_codes(words: Array) -> float:
+    """How long the codes that one lane sums may be before rounding, for any product to fit it.
+
+    A lane sums a whole row in 32 bits, or with byte pairs every other pair of a run in 16.
+    """
+    bits, n_columns = (16, RUN_COLUMNS // 2) if are_paired(words) else (32, words.shape[1])
+    return (
+        2.0 ** ((bits - 1) / 2) * (1 - 1e-4 - rounding_margin(n_columns)) - np.sqrt(n_columns) / 2
+    )
 
 
 @inline
@@ -85,6 +93,7 @@ def quantize(
     words, corrections, starts = codes
     width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
     margin, worst, zero = rounding_margin(width), 0.0, vec.zeros(np.float32, lanes, 1)
+    per_length = 1 / max(_longest_codes(words), 1e-3)
     run_length = RUN_COLUMNS if are_paired(words) else width
     for row in range(start, stop):
         top, norms, errors, longest = zero, zero, zero, 0.0
@@ -97,14 +106,14 @@ def quantize(
                 vec.store(values, column, centred)
             if are_paired(words):
                 longest = max(longest, max(_halves(squares)))
+            elif vec.per_word(words) == 2:
+                longest = vec.total(squares)
         largest = vec.largest(top)
         if not largest < _LARGEST:
             corrections[SCALE, row] = corrections[HALF_NORM, row] = np.nan
             continue
         ahead = (row + 1) * width + ROUNDING_PREFETCH_BYTES // X.itemsize
-        scale = np.float32(
-            max(max(largest, _SMALLEST) / top_code, np.sqrt(longest) / _LONGEST_HALF_RUN)
-        )
+        scale = np.float32(max(max(largest, _SMALLEST) / top_code, np.sqrt(longest) * per_length))
         for number, run in enumerate(range(0, width, run_length)):
             sums = zero
             for column in range(run, min(run + run_length, width), lanes):
