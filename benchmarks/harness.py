@@ -53,6 +53,8 @@ class Row:
     whole_job: bool = False
     # (name of a series, number of rows): the page shows how time grows within each series.
     growth: tuple[str, int] | None = None
+    # The ratio aimed at with AVX2 alone, if `target` is not lower.
+    avx2_target: float = 1.5
 
 
 def optional(module):

@@ -79,13 +79,20 @@ def share_of_limit(result, limits):
     return f"{least[bound] / result.ours:.0%} ({'memory' if bound == 'bytes' else bound})"
 
 
-def limit_lines(limits):
+def limit_lines(limits, avx2_limits):
+    def billions(rate):
+        return f"{rate / 1e9:,.0f}" if rate else ""
+
     for unit, rate in limits.items():
         work = "Bytes read from memory" if unit == "bytes" else f"Operations on {unit}"
-        yield {"Work": work, "Billions a second": f"{rate / 1e9:,.0f}"}
+        yield {
+            "Work": work,
+            "Billions a second": billions(rate),
+            "On AVX2": billions(avx2_limits.get(unit)),
+        }
 
 
-def case_line(result, on_avx2, limits):
+def case_line(result, limits, on_avx2=None, avx2_limits=None):
     peers = {"Fastest peer": result.peer_in_words(result.fastest)}
     if result.kind == "whole job":
         peers = {"Peers": result.peers_in_words()}
@@ -95,18 +102,16 @@ def case_line(result, on_avx2, limits):
         **peers,
         "Ratio": marked(result.ratio, result.falls_short),
         "Target": target_in_words(result.target),
-        # Targets above 1 are set for the main run alone.
-        "Ratio on AVX2": (
-            marked(on_avx2.ratio, on_avx2.ratio < min(1, result.target or 1)) if on_avx2 else ""
-        ),
         "Share of the limit": share_of_limit(result, limits),
+        "Ratio on AVX2": marked(on_avx2.ratio, on_avx2.falls_short) if on_avx2 else "",
+        "Share on AVX2": share_of_limit(on_avx2, avx2_limits) if on_avx2 else "",
     }
 
 
 def case_tables(run, avx2, kind):
     return {
         operation: table(
-            case_line(result, avx2.results.get(group), run.limits)
+            case_line(result, run.limits, avx2.results.get(group), avx2.limits)
             for group, result in results.items()
         )
         for operation, results in run.by_operation(kind).items()
@@ -165,7 +170,7 @@ def sweep_lines(run):
 def loss_lines(run):
     losses = [r for r in run.results.values() if r.kind == "sweep" and r.ratio < 1]
     for result in sorted(losses, key=lambda result: result.ratio):
-        yield {"Operation": result.operation} | case_line(result, None, {})
+        yield {"Operation": result.operation} | case_line(result, {})
 
 
 def large_lines(records):
@@ -201,7 +206,7 @@ def render(run, avx2):
     return templates.get_template("page.md.jinja").render(
         machine=run.machine,
         has_avx2=bool(avx2.results),
-        limits=table(limit_lines(run.limits)),
+        limits=table(limit_lines(run.limits, avx2.limits)),
         jobs=case_tables(run, avx2, "whole job"),
         growth=table(growth_lines(run)),
         summary=table(summary_lines(run, avx2)),

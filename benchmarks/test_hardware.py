@@ -33,12 +33,23 @@ def _multiply_integers(x, words):
     return vec.total(sums)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", *["int8"] * cpu.HAS_VNNI])
+@njit(nogil=True)
+def _multiply_byte_pairs(x, halves):
+    sums = vec.load(halves, vec.strided(0, 1, CHAINS), vec.lanes(halves, 1))
+    factor = vec.load(x, 0, vec.lanes(x, 1))
+    for _ in range(STEPS):  # Each chain multiplies its own sums, or one product would serve all.
+        sums = vec.pair_add(sums, vec.reinterpret(sums, x), factor)
+    return vec.total(sums)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", *["int8"] * (cpu.VECTOR_BYTES >= 32)])
 def test_arithmetic(dtype, race):
     """All operands stay in registers."""
     x, n_threads = np.ones(256, dtype), thread_count()
 
     def loop(_):
+        if dtype == "int8" and cpu.HAS_BYTE_PAIRS:
+            return _multiply_byte_pairs(x, np.ones(256, np.int16))
         if dtype == "int8":
             return _multiply_integers(x, np.ones(256, np.int32))
         return _multiply_floats(x)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from benchmarks.harness import operation_modules
+from fastdr._machine import cpu
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -35,4 +36,6 @@ def test_row(name, race, pytestconfig):
     if (contest := row.build()) is None:
         pytest.skip("this case needs the extra 'bench', or data such as that in FASTDR_SHARED")
     about = {key: getattr(row, key) for key in ("operation", "case", "target", "growth")}
+    if row.target and cpu.PATH == "AVX2":
+        about["target"] = min(row.target, row.avx2_target)
     race.run(contest, about | {"kind": "whole job" if row.whole_job else "call"})

@@ -1,5 +1,6 @@
 """Exact neighbour search, fitting included unless a row says otherwise."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -140,7 +141,10 @@ MAIN = [
 ]
 AWKWARD = ("heavy-tailed", "outlier", "unequal scales", "counts", "sorted")
 ROWS = [
-    *(row(*shape, target) for shape, target in zip(MAIN, (6, 6, 5, 5), strict=True)),
+    *(
+        replace(row(*shape, target), avx2_target=3)
+        for shape, target in zip(MAIN, (6, 6, 5, 5), strict=True)
+    ),
     *(row(*shape, 10, "float64") for shape in MAIN),
     *(row(100_000, width, 10_000, 10, 2, "float64") for width in (3, 8)),
     row(700, 8, 70, 5, 2),
