@@ -35,8 +35,11 @@ from fastdr._machine.tuning import (
 from fastdr._steps.neighbors import chosen_neighbors, majority_votes, sweep_pays
 from fastdr._steps.order import scattered
 
-# With few samples, the luck of a single set of folds costs the test much of its power.
-_FEWEST_REPEATS = 3
+# With few samples, the luck of a single set of folds costs the test much of its power. Given
+# folds lose more, as their own score also caps the true labels'. They are drawn anew until there
+# are as many repeats, or folds, as a default search has, if the methods share their work.
+_FEWEST_REPEATS, _GIVEN_REPEATS, _GIVEN_FOLDS = 3, 10, 100
+_BATCHED = ("ig", "pls")
 # Shares of a score are rounded to multiples of this, so that they add up alike in any order.
 _GRAIN = 2.0**-52
 # The batched methods square values freely, and take tables within this factor of 1.
@@ -96,8 +99,17 @@ def unstratified_folds(study: Study) -> list[Repeat]:
             splits.append((np.flatnonzero(np.isin(plays, units[train])), tested))
         return splits
 
-    rounds = -(-_FEWEST_REPEATS // len(study.repeats)) if len(units) < FEW_SAMPLES else 1
+    rounds = -(-_wanted_repeats(study) // len(study.repeats))
     return [recast(repeat) for repeat in study.repeats * rounds]
+
+
+def _wanted_repeats(study: Study) -> int:
+    if len(study.units) >= FEW_SAMPLES:
+        return 1
+    shares = all(name in _BATCHED or set(parts(name)) <= UNSUPERVISED for name in study.sizes)
+    if study.cv is not None or not shares:
+        return _FEWEST_REPEATS
+    return max(_FEWEST_REPEATS, min(_GIVEN_REPEATS, _GIVEN_FOLDS // len(study.repeats[0])))
 
 
 def best_scores(study: Study, numbers: range, report: Report = lambda _: None) -> Array:
@@ -228,7 +240,7 @@ def _finder(fold: Fold, method: str, seed: int) -> Finder:
     if set(parts(method)) <= UNSUPERVISED:
         found = _padded([fold.neighbors(method, seed)], len(sizes))
         return lambda _: found
-    is_batched = method in ("ig", "pls") and sweep_pays(fold.n_train, n_test, sizes)
+    is_batched = method in _BATCHED and sweep_pays(fold.n_train, n_test, sizes)
     if is_batched and 1 / _MODERATE < largest_magnitude(fold.table) < _MODERATE:
         return _by_gain(fold) if method == "ig" else _by_pls(fold)
     if {"pca", "pls"} & set(parts(method)):

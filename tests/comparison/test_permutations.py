@@ -137,6 +137,20 @@ def test_p_is_not_too_small_on_noise_with_stratified_folds(cv):
     assert np.mean(np.less_equal(p_values, 0.25)) < 0.25 + 0.09
 
 
+@pytest.mark.parametrize(
+    ("cv", "method", "n_repeats"),
+    [
+        (5, "pls", 3),
+        (StratifiedKFold(5), "pls", 10),
+        (StratifiedKFold(20), "pca", 5),
+        (StratifiedKFold(5), "parametric", 3),
+    ],
+)
+def test_few_samples_are_permuted_on_several_sets_of_folds(made, cv, method, n_repeats):
+    result = fastdr.compare(*made(n_classes=2), [method], [1], cv=cv, n_repeats=1)
+    assert len(permutations.unstratified_folds(result._study)) == n_repeats
+
+
 def test_given_folds_that_keep_hidden_groups_apart_are_not_outdone():
     rng, site = np.random.default_rng(0), np.arange(180) // 15
     X, y = rng.normal(size=(12, 30))[site] + rng.normal(size=(180, 30)), site % 2
