@@ -176,6 +176,8 @@ class TestInterrupts:
     @pytest.mark.benchmark(timer=clock.__func__)
     @pytest.mark.parametrize("name", LONG_CALLS)
     def test_call(self, benchmark, tables, name):
+        # A shell's background jobs ignore Ctrl-C, and this one would then never end.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         call = LONG_CALLS[name]
         call(*(part[:3000] for part in tables[0]))
         trials = [(table, delay) for table in tables for delay in (0.1, 0.3, 0.7, 1.5)]
