@@ -10,7 +10,12 @@ from numpy.typing import DTypeLike
 from fastdr._linalg.blocks import BLOCK_BYTES
 from fastdr._machine.memory import Array, require_memory
 from fastdr._machine.threads import spread
-from fastdr._machine.tuning import FIRST_RADIUS_ROOM, LIST_SLOT_SECONDS, RADIUS_SAMPLE
+from fastdr._machine.tuning import (
+    DIRECT_BLOCK_PAIRS,
+    FIRST_RADIUS_ROOM,
+    LIST_SLOT_SECONDS,
+    RADIUS_SAMPLE,
+)
 from fastdr._neighbors.kernels.shortlists import Shortlists
 from fastdr._neighbors.shortlists import all_within, by_index, in_order
 
@@ -85,6 +90,8 @@ class RadiusSearch:
     def _first_room(self) -> int:
         """Count for a sample of the queries, and refuse at once what surely cannot fit."""
         n_queries = len(self.radii)
+        if n_queries * self.n_points <= DIRECT_BLOCK_PAIRS:  # Then no query is searched twice.
+            return self.n_points
         if n_queries < 16 * RADIUS_SAMPLE:
             return FIRST_RADIUS_ROOM
         sample = np.random.default_rng(0).choice(n_queries, RADIUS_SAMPLE, replace=False)
