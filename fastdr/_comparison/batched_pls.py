@@ -7,7 +7,7 @@ on vectors, and a kernel does each for several labellings together.
 import numpy as np
 
 from fastdr._comparison.kernels.batched_pls import LANES, NULL_DIRECTION, PADDING, simpls_weights
-from fastdr._machine.memory import Array, aligned_empty, frozen
+from fastdr._machine.memory import Array, aligned_empty, aligned_zeros, frozen
 
 
 class PLSScores:
@@ -47,6 +47,4 @@ class PLSScores:
 
 
 def _matrices(shape: tuple[int, ...], width: int) -> Array:
-    zeros = aligned_empty((*shape, -(-width // PADDING) * PADDING, LANES), np.float64)
-    zeros.fill(0)
-    return zeros
+    return aligned_zeros((*shape, -(-width // PADDING) * PADDING, LANES), np.float64)

@@ -10,7 +10,7 @@ from fastdr._linalg.kernels.moments import add_moments
 from fastdr._linalg.kernels.panels import PANEL_BYTES, PANEL_STEPS, Source
 from fastdr._linalg.kernels.products import ROWS, add_square, mirror, multiply
 from fastdr._linalg.kernels.thin import add_thin_square, multiply_thin
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.memory import Array, aligned_empty, aligned_zeros, frozen, require_memory
 from fastdr._machine.threads import (
     accumulate,
     map_tasks,
@@ -190,9 +190,8 @@ class DenseLines:
         return flat.reshape((self.size, count), order="F" if by_column else "C")
 
     def _block(self) -> Array:
-        block = aligned_empty((self.X.shape[1] + 1, THIN_BLOCK_ROWS), self.dtype)
-        block.fill(0)  # Stray subnormal numbers in unused lanes would be slow to multiply.
-        return block
+        # Stray subnormal numbers in unused lanes would be slow to multiply.
+        return aligned_zeros((self.X.shape[1] + 1, THIN_BLOCK_ROWS), self.dtype)
 
     def _panels(self, n_lines: int) -> Array:
         room = _rounded_up(min(n_lines, self.size), self.width)

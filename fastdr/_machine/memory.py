@@ -34,6 +34,12 @@ def aligned_empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, room, -address % CACHE_LINE)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    zeros = aligned_empty(shape, dtype)
+    zeros.fill(0)
+    return zeros
+
+
 def fits_in_memory(n_bytes: float) -> bool:
     return n_bytes <= _ALWAYS_FITS or n_bytes <= _memory_limit()
 

@@ -119,7 +119,7 @@ ROUGH_SUMS_PER_MEASUREMENT = 8
 # Mirroring pays from this width, and from this many rows times rows times width.
 MIRRORED_WIDTH, MIRRORED_STEPS = 32, 8_000_000
 # A table of over so many bytes is packed if it is to meet at most so many other rows. On long rows
-# or in Fortran order, that was 1.2 to 5 times as fast with 10 others, and 1.0 to 1.3 with 100.
+# or in Fortran order, that was 1.3 to 5.5 times as fast with 2 to 8, and 1.0 to 2.8 with more.
 PACKED_TABLE_BYTES, PACKED_OTHERS = 1 << 20, 100
 # The two tables change places if one has more rows than the first and the other under the second.
 SWAPPED_ROWS, SWAPPED_POINTS = 400, 16

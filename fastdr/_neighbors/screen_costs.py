@@ -31,7 +31,7 @@ class Precision:
 
     def __init__(self, width: int, of_cells: bool = False) -> None:
         # Without an instruction for them, bytes multiply no faster than shorts. A cell's codes
-        # share one step, and so cannot be kept short enough for sums of 16 bits.
+        # are not kept short enough for sums of 16 bits.
         bytes_pay = HAS_BYTE_DOT or (HAS_BYTE_PAIRS and not of_cells)
         self.level = BYTES if bytes_pay and width < self._WIDEST_FOR_BYTES else SHORTS
         self.width, self.loss = width, 0.0

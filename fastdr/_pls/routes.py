@@ -12,7 +12,7 @@ import numpy as np
 from fastdr._linalg.cholesky import RowSpan
 from fastdr._linalg.dense_products import flattened
 from fastdr._linalg.products import Centred
-from fastdr._machine.memory import Array, aligned_empty, frozen, require_memory
+from fastdr._machine.memory import Array, aligned_empty, aligned_zeros, frozen, require_memory
 from fastdr._machine.threads import accumulate
 from fastdr._machine.tuning import (
     COLUMN_SWEEPS,
@@ -161,9 +161,7 @@ def padded_zeros(n_rows: int, width: int) -> Array:
     """Rows that each start on a cache line, which makes a sweep of wide data a sixth quicker."""
     shape = n_rows, -(-width // PADDING) * PADDING
     require_memory(8 * n_rows * shape[1], "Partial least squares")
-    zeros = aligned_empty(shape, np.float64)
-    zeros.fill(0)
-    return zeros
+    return aligned_zeros(shape, np.float64)
 
 
 def _step_cost(Z: Centred) -> float:
