@@ -19,7 +19,7 @@ from fastdr._machine.tuning import (
     SURVIVOR_BATCH,
 )
 from fastdr._neighbors.distances import DOUBLE, fill_distances
-from fastdr._neighbors.kernels.cell_codes import Cells
+from fastdr._neighbors.kernels.cell_codes import START, Cells
 from fastdr._neighbors.kernels.cell_pairs import N_TERMS, Limits
 from fastdr._neighbors.kernels.cell_radii import bound_radii
 from fastdr._neighbors.kernels.cell_screen import screen_pairs
@@ -44,9 +44,10 @@ class CellSearch:
     ) -> None:
         self.points, self.queries, self.symmetric = points, queries, points is queries
         self.job = Measured(points.X, points.rows, queries.X, queries.rows, metric, lists, others)
-        self.precision = Precision(points.X.shape[1], of_cells=True)
+        self.precision = Precision(points.X.shape[1])
         radii, last_rows = np.zeros(len(queries.rows)), np.where(queries.is_real, len(points.X), -1)
-        self.limits = Limits(radii, last_rows, np.zeros(len(radii), np.uint8))
+        widest = np.empty(len(queries.spans))
+        self.limits = Limits(radii, last_rows, np.zeros(len(radii), np.uint8), widest)
         # For each query cell, how far off the centres of its near cells may be.
         self.near = np.empty(len(queries.spans))
         self._allowed_waste, self._has_given_up = 0.0, False
@@ -69,6 +70,7 @@ class CellSearch:
         if is_cosine:  # A cosine distance of 0 may have underflowed.
             radii += 2 * np.sqrt(SMALLEST_SUM)
         for is_near in (True, False):  # Near cells come first, and bring the radii down.
+            np.maximum.reduceat(radii, self.queries.spans[:, START], out=self.limits.widest)
             map_tasks(partial(self._screen, is_near, share), groups)
         return not self._has_given_up
 

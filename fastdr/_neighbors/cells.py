@@ -75,7 +75,7 @@ class CellRoute:
     def _seconds(self, Q: Array, k: int, share: float) -> float:
         """About how long a search takes that screens this share of the pairs."""
         (n_points, width), symmetric = self.X.shape, Q is self.X
-        costs = Precision(width, of_cells=True)
+        costs = Precision(width)
         screened = max(min(n_points, CELL_LEAST_SCREENED), share * n_points) / (1 + symmetric)
         each = screened * costs.pair_seconds(costs.level) * CELL_PADDING
         n_found = (k + 2) * (1 + CELL_UNPRUNED_EXTRA * share)

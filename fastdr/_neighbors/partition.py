@@ -5,15 +5,15 @@ import threading
 
 import numpy as np
 
-from fastdr._machine.cpu import BYTE_SHIFT
 from fastdr._machine.memory import Array, aligned_empty
 from fastdr._machine.threads import spread
 from fastdr._machine.tuning import CELL_SIZE_FACTOR, CELL_SIZES, SCREEN_PANEL
 from fastdr._neighbors.clustering import cells_of
 from fastdr._neighbors.kernels.cell_codes import START, Cells, encode_cells
 from fastdr._neighbors.kernels.cell_pairs import TERM_LIMIT
+from fastdr._neighbors.kernels.codes import POINT_SHIFT, TOP_BYTE
 from fastdr._neighbors.screen_costs import BYTES, encoding_seconds
-from fastdr._neighbors.screening import lay_out_panels
+from fastdr._neighbors.screening import empty_words, lay_out_panels
 
 # Past this, the products of full bytes would exceed the limit on the screen's terms.
 WIDEST_FOR_CELLS = TERM_LIMIT // 127**2
@@ -42,18 +42,20 @@ class Partition:
 
     def _encoded(self, level: int) -> Cells:
         (n_slots,), n_cells, width = self.rows.shape, len(self.spans), self.X.shape[1]
-        words, panels = aligned_empty((2, n_slots, width + -width % (4 // level)), f"i{level}")
+        words, panels = (
+            empty_words(n_slots, width, level, as_panels) for as_panels in (False, True)
+        )
         # Shorts leave their terms headroom, for pairs of cells whose steps differ widely.
-        top_code = min(127 if level == BYTES else 1023, math.isqrt(TERM_LIMIT // width))
-        shift = BYTE_SHIFT if level == BYTES else 0
+        top_code = min(TOP_BYTE if level == BYTES else 1023, math.isqrt(TERM_LIMIT // width))
+        shift = np.uint8(POINT_SHIFT if level == BYTES else 0).view(np.int8)
         per_cell = self.spans, np.empty((n_cells, width)), np.empty((n_cells, 2))
-        per_slot = self.rows, words, panels, aligned_empty((3, n_slots), float)
-        cells = Cells(*per_cell, *per_slot, top_code, shift)
+        per_slot = self.rows, words, panels, aligned_empty((2, n_slots), float)
+        cells = Cells(*per_cell, *per_slot, top_code)
 
         def encode(start: int, stop: int) -> None:
             encode_cells(self.X, cells, self.ends, start, stop)
             first, last = self.spans[start, START], self.ends[stop - 1]
-            np.add(words[first:last], np.uint8(shift).view(np.int8), out=panels[first:last])
+            np.add(words[first:last, : panels.shape[1]], shift, out=panels[first:last])
             lay_out_panels(panels, first, last)
 
         spread(encode, n_cells, 4 * encoding_seconds(n_slots, width))

@@ -29,10 +29,9 @@ class Precision:
     # Past this width, the sum of a row's bytes is no longer exact in float32.
     _WIDEST_FOR_BYTES = 1 << 17
 
-    def __init__(self, width: int, of_cells: bool = False) -> None:
-        # Without an instruction for them, bytes multiply no faster than shorts. A cell's codes
-        # are not kept short enough for sums of 16 bits.
-        bytes_pay = HAS_BYTE_DOT or (HAS_BYTE_PAIRS and not of_cells)
+    def __init__(self, width: int) -> None:
+        # Without an instruction for them, bytes multiply no faster than shorts.
+        bytes_pay = HAS_BYTE_DOT or HAS_BYTE_PAIRS
         self.level = BYTES if bytes_pay and width < self._WIDEST_FOR_BYTES else SHORTS
         self.width, self.loss = width, 0.0
         # Whether the direct route last had to offer many of its points, as ties make it.

@@ -139,10 +139,8 @@ class Screen:
             (SCREEN_PANEL, POINT_SHIFT * (level == BYTES)) if as_panels else (TILE_ROWS, 0)
         )
         n_rows, width = len(X) + -len(X) % group, X.shape[1]
-        words = aligned_empty((n_rows, width + -width % (4 // level)), f"i{level}")
-        n_runs = -(-width // RUN_COLUMNS) if HAS_BYTE_PAIRS and level == BYTES else 1
-        starts = np.zeros((0 if as_panels else n_rows, n_runs), np.int32)
-        codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32), starts)
+        words = empty_words(n_rows, width, level, as_panels)
+        codes = Codes(words, np.zeros((N_CORRECTIONS, n_rows), np.float32))
         top_code = TOP_BYTE if level == BYTES else 2**15 - 1
         if level == BYTES or self.metric == MANHATTAN:  # Others are limited by their length.
             top_code = max(1, min(top_code, math.isqrt((2**31 - 1) // width)))
@@ -160,6 +158,16 @@ class Screen:
             return worst_error
 
         return codes, max(spread(encode, len(X), encoding_seconds(*X.shape), group))
+
+
+def empty_words(n_rows: int, width: int, level: int, as_panels: bool) -> Array:
+    """Room for the codes of points, or for those of queries with starts of 0."""
+    per_word = 4 // level
+    padded = width + -width % per_word
+    n_runs = -(-width // RUN_COLUMNS) if HAS_BYTE_PAIRS and level == BYTES else 1
+    words = aligned_empty((n_rows, padded + (0 if as_panels else n_runs * per_word)), f"i{level}")
+    words[:, padded:] = 0
+    return words
 
 
 def lay_out_panels(words: Array, start: int, stop: int) -> None:

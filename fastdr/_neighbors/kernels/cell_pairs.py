@@ -23,9 +23,9 @@ from fastdr._neighbors.kernels.cell_codes import (
     Cells,
     round_offsets,
     step_for,
-    widest_offset,
+    top_offset,
 )
-from fastdr._neighbors.kernels.screen import add_products
+from fastdr._neighbors.kernels.screen import add_products, first_sums
 
 # No product of codes exceeds this, so terms of up to twice as much add up within 32 bits.
 TERM_LIMIT = 1 << 28
@@ -42,6 +42,8 @@ class Limits(NamedTuple):
     # Only cells with a lower first row can help. It binds once a query has k exact copies.
     last_rows: Array
     locks: Array
+    # For each cell, no less than the largest of its radii.
+    widest: Array
 
 
 class Frame(NamedTuple):
@@ -54,18 +56,14 @@ class Frame(NamedTuple):
     # The length of the line's codes, and the error of the line in the data's own units.
     line_length: float
     line_error: float
-    # What a product with the line's codes starts from, to undo the shift of the panels.
-    line_offset: int
 
 
 @inline
 def frame_of(queries: Cells, cell: int, points: Cells, other: int, line: Array) -> Frame:
     """Also rounds the line from the first centre to the second into `line`."""
-    widest = widest_offset(points.centres, other, queries.centres, cell)
+    widest = top_offset(points.centres, other, queries.centres, cell, line)
     line_step = step_for(widest, points.top_code)
-    norm, error, total = round_offsets(
-        points.centres, other, queries.centres, cell, line_step, line, 0
-    )
+    norm, error = round_offsets(points.centres, other, queries.centres, cell, line_step, line, 0)
     step, other_step = queries.sizes[cell, STEP], points.sizes[other, STEP]
     # The codes of equal rows are 0, so any step suits them.
     step = step or other_step or line_step
@@ -74,16 +72,16 @@ def frame_of(queries: Cells, cell: int, points: Cells, other: int, line: Array) 
     if not (step + other_step + line_step) / unit < 1e100:
         unit = np.nan
     steps = step / unit, other_step / unit, line_step / unit
-    return Frame(unit, *steps, np.sqrt(norm), error, -points.shift * int(total))
+    return Frame(unit, *steps, np.sqrt(norm), error)
 
 
 @inline
-def project(cells: Cells, cell: int, frame: Frame, line: Array, sign: int, terms: Array) -> int:
+def project(cells: Cells, cell: int, line: Array, sign: int, terms: Array) -> int:
     """Store how far each row lies towards the other cell, in codes, and return the farthest."""
     first = cells.spans[cell, START]
     farthest = vec.splat(np.int32(-TERM_LIMIT), SCREEN_PANEL)
     for at in range(0, cells.spans[cell, COUNT], SCREEN_PANEL):
-        sums = vec.splat(np.int32(frame.line_offset), SCREEN_PANEL)
+        sums = first_sums(cells.panels, line, (0,))
         sums = add_products(sums, cells.panels, first + at, line, (0,), None)
         sums = sums if sign > 0 else 0 - sums
         vec.store(terms, PROJECTION * terms.shape[1] + at, sums)
@@ -110,6 +108,7 @@ def list_reaching(
     other: int,
     frame: Frame,
     step: float,
+    extent: float,
     other_extent: float,
     terms: Array,
 ) -> int:
@@ -117,6 +116,10 @@ def list_reaching(
     lanes, stride, found = vec.lanes(terms, 1), terms.shape[1], 0
     first, other_error = cells.spans[cell, START], others.sizes[other, WORST_ERROR]
     span = frame.line_step * frame.line_length**2 - other_extent
+    errors = cells.sizes[cell, WORST_ERROR] + other_error + frame.line_error
+    widest = (limits.widest[cell] * (1 + MARGIN) + errors) / frame.unit
+    if span - extent > widest * frame.line_length:
+        return 0
     for at in range(0, cells.spans[cell, COUNT], lanes):
         projections = vec.cast(vec.load(terms, PROJECTION * stride + at, lanes), np.float64)
         radii = _widened_radii(cells, limits, first + at, frame, other_error)

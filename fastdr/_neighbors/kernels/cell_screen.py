@@ -1,5 +1,7 @@
 """Screening pairs of cells: noting the pairs of rows that no bound rules out."""
 
+from typing import Any
+
 import numpy as np
 
 from fastdr._machine import vectors as vec
@@ -7,7 +9,7 @@ from fastdr._machine.cpu import TILE_ROWS
 from fastdr._machine.jit import inline, kernel
 from fastdr._machine.memory import Array
 from fastdr._machine.tuning import SCREEN_PANEL, SURVIVOR_BATCH
-from fastdr._neighbors.kernels.cell_codes import CODE_SUM, COUNT, START, Cells
+from fastdr._neighbors.kernels.cell_codes import COUNT, START, Cells
 from fastdr._neighbors.kernels.cell_pairs import (
     PLAIN,
     PROJECTION,
@@ -28,7 +30,8 @@ from fastdr._neighbors.kernels.cell_survivors import (
     Measured,
     measure_survivors,
 )
-from fastdr._neighbors.kernels.screen import add_products
+from fastdr._neighbors.kernels.codes import are_paired
+from fastdr._neighbors.kernels.screen import add_products, first_sums
 from fastdr._neighbors.kernels.shortlists import first_bits
 
 
@@ -83,13 +86,15 @@ def _screen_pair(
 ) -> int:
     frame, ours, theirs = frame_of(queries, cell, points, other, line), terms[0], terms[1]
     step, other_step = frame.step, frame.other_step
-    extent = project(queries, cell, frame, line, 1, ours) * step
-    other_extent = project(points, other, frame, line, -1, theirs) * other_step
-    going = list_reaching(queries, cell, limits, points, other, frame, step, other_extent, ours)
+    extent = project(queries, cell, line, 1, ours) * step
+    other_extent = project(points, other, line, -1, theirs) * other_step
+    going = list_reaching(
+        queries, cell, limits, points, other, frame, step, extent, other_extent, ours
+    )
     coming = 0
     if mutual:
         coming = list_reaching(
-            points, other, limits, queries, cell, frame, other_step, extent, theirs
+            points, other, limits, queries, cell, frame, other_step, other_extent, extent, theirs
         )
     if going:
         set_radius_terms(queries, cell, limits, points, other, frame, step, ours)
@@ -130,7 +135,7 @@ def _screen_rows(
     waiting: int,
 ) -> int:
     """Note the survivors among a cell's listed rows and all rows of the other."""
-    first, padded, stride = queries.spans[cell, START], queries.words.shape[1], ours.shape[1]
+    first, length = queries.spans[cell, START], queries.words.shape[1]
     point, count = points.spans[other, START], points.spans[other, COUNT]
     listed, own = ours[REACHING], ours[PROJECTION]  # The projections have served their turn.
     for spare in range(n_listed, n_listed + TILE_ROWS):
@@ -138,21 +143,19 @@ def _screen_rows(
     for tile in range(0, n_listed, TILE_ROWS):
         for row in range(TILE_ROWS):
             at = np.uint64(listed[np.uint64(tile + row)])
-            shifted = queries.shift * np.int64(queries.corrections[CODE_SUM, np.uint64(first) + at])
-            own[row] = shifted - ours[PLAIN if mutual else WITH_RADIUS, at]
+            start = first_sums(points.panels, queries.words, ((first + np.int64(at)) * length,))
+            own[row] = -vec.largest(start) - ours[PLAIN if mutual else WITH_RADIUS, at]
             own[TILE_ROWS + row] = ours[WITH_RADIUS, at] - ours[PLAIN, at]
         slots = vec.cast(vec.load(listed, tile, TILE_ROWS), np.int64) + first
-        rows = vec.offsets(slots * padded, 0)
+        rows = vec.offsets(slots * length, 0)
         for panel in range(0, count, SCREEN_PANEL):
-            plain = vec.load(theirs, PLAIN * stride + panel, SCREEN_PANEL)
-            sums = vec.zeros(plain, SCREEN_PANEL, TILE_ROWS)
-            if mutual:  # Either radius will do, so take the larger.
-                radii = vec.broadcast(own, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL)
-                back = vec.load(theirs, WITH_RADIUS * stride + panel, SCREEN_PANEL)
-                sums = vec.maximum(radii, back - plain) + plain
-            else:
-                sums += plain
+            # Terms that wait for sums of 16 bits would only crowd the registers.
+            sums = vec.zeros(own, SCREEN_PANEL, TILE_ROWS)
+            if not are_paired(points.panels):
+                sums = _tile_terms(own, theirs, panel, mutual)
             sums = add_products(sums, points.panels, point + panel, queries.words, rows, None)
+            if are_paired(points.panels):
+                sums += _tile_terms(own, theirs, panel, mutual)
             floors = vec.strided(0, 1, TILE_ROWS)
             best = vec.register_maxima(sums)
             any_passed = 0
@@ -169,3 +172,13 @@ def _screen_rows(
                 work[1, np.uint64(waiting)] = mutual * MUTUAL | slot << SLOT_BITS | point + panel
                 waiting += near != 0
     return waiting
+
+
+@inline
+def _tile_terms(own: Array, theirs: Array, panel: int, mutual: bool) -> Any:
+    plain = vec.load(theirs, PLAIN * theirs.shape[1] + panel, SCREEN_PANEL)
+    if not mutual:
+        return vec.zeros(plain, SCREEN_PANEL, TILE_ROWS) + plain
+    radii = vec.broadcast(own, vec.strided(TILE_ROWS, 1, TILE_ROWS), SCREEN_PANEL)
+    back = vec.load(theirs, WITH_RADIUS * theirs.shape[1] + panel, SCREEN_PANEL)
+    return vec.maximum(radii + plain, back)  # Either radius will do, so take the larger.

@@ -31,13 +31,12 @@ _SPAN = 2.5
 class Codes(NamedTuple):
     """Each row has a row of `words`, padded to four bytes, and a column of `corrections`.
 
-    A query's sums begin at its row of `starts`, which undoes the points' shift. That is one int32,
-    or with byte pairs two int16 for each run.
+    A query's row goes on with a start for each run of columns. Its sums begin there, which undoes
+    the points' shift. A start is one int32, or with byte pairs two int16.
     """
 
     words: Array
     corrections: Array
-    starts: Array
 
 
 @inline
@@ -46,7 +45,31 @@ def are_paired(words: Array) -> bool:
 
 
 @inline
-def _longest_codes(words: Array) -> float:
+def run_length(words: Array) -> int:
+    """How many columns are summed in one go."""
+    return RUN_COLUMNS if are_paired(words) else words.shape[1]
+
+
+@inline
+def padded_width(words: Array, width: int) -> int:
+    return width + (-width & vec.per_word(words) - 1)
+
+
+@inline
+def set_start(words: Array, row: int, width: int, run: int, code_sums: Any) -> None:
+    """Store the start of a query's run, given the sums of its codes in each lane."""
+    start = 0
+    if are_paired(words):
+        first, second = halves(code_sums * -POINT_SHIFT)
+        start = int(first) & 0xFFFF | int(second) << 16
+    elif vec.per_word(words) == 4:
+        start = -POINT_SHIFT * int(vec.total(code_sums))
+    at = row * words.shape[1] + padded_width(words, width) + run * vec.per_word(words)
+    vec.store(words, at, vec.reinterpret(vec.splat(np.int32(start), 1), words))
+
+
+@inline
+def longest_codes(words: Array) -> float:
     """How long the codes that one lane sums may be before rounding, for any product to fit it.
 
     A lane sums a whole row in 32 bits, or with byte pairs every other pair of a run in 16.
@@ -58,7 +81,7 @@ def _longest_codes(words: Array) -> float:
 
 
 @inline
-def _halves(values: Any) -> tuple[float, float]:
+def halves(values: Any) -> tuple[float, float]:
     """The sums of the lanes that share the first, and the second, 16 bits of a word."""
     is_first = (vec.iota(np.int32, vec.lanes(np.float32, 1)) & 2) == 0
     return vec.total(vec.where(is_first, values, 0)), vec.total(vec.where(is_first, 0, values))
@@ -90,22 +113,21 @@ def quantize(
     stop: int,
 ) -> float:
     """Encode `(X[start:stop] - centre) * unit` plus `shift`. Returns the largest error in steps."""
-    words, corrections, starts = codes
-    width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
+    (words, corrections), width, lanes = codes, X.shape[1], vec.lanes(np.float32, 1)
+    stride, padded, length = words.shape[1], padded_width(words, width), run_length(words)
     margin, worst, zero = rounding_margin(width), 0.0, vec.zeros(np.float32, lanes, 1)
-    per_length = 1 / max(_longest_codes(words), 1e-3)
-    run_length = RUN_COLUMNS if are_paired(words) else width
+    per_length = 1 / max(longest_codes(words), 1e-3)
     for row in range(start, stop):
         top, norms, errors, longest = zero, zero, zero, 0.0
-        for run in range(0, width, run_length):
+        for run in range(0, width, length):
             squares = zero
-            for column in range(run, min(run + run_length, width), lanes):
+            for column in range(run, min(run + length, width), lanes):
                 centred = _centred(X, row, column, centre, unit)
                 top = vec.maximum(top, vec.minimum(abs(centred), np.inf))  # NaN counts as infinite.
                 squares = vec.fma(centred, centred, squares)
                 vec.store(values, column, centred)
             if are_paired(words):
-                longest = max(longest, max(_halves(squares)))
+                longest = max(longest, max(halves(squares)))
             elif vec.per_word(words) == 2:
                 longest = vec.total(squares)
         largest = vec.largest(top)
@@ -114,21 +136,18 @@ def quantize(
             continue
         ahead = (row + 1) * width + ROUNDING_PREFETCH_BYTES // X.itemsize
         scale = np.float32(max(max(largest, _SMALLEST) / top_code, np.sqrt(longest) * per_length))
-        for number, run in enumerate(range(0, width, run_length)):
+        for number, run in enumerate(range(0, width, length)):
             sums = zero
-            for column in range(run, min(run + run_length, width), lanes):
+            for column in range(run, min(run + length, width), lanes):
                 steps = vec.load(values, column, lanes) * (np.float32(1) / scale)
                 code = vec.rint(steps)
                 vec.prefetch(X, vec.strided(ahead + column, lanes // 2, 2))
                 norms, sums = vec.fma(code, code, norms), sums + code
                 errors = vec.fma(steps - code, steps - code, errors)
                 stored = vec.cast(vec.cast(code, np.int32) + shift, words)
-                vec.store_first(words, row * padded + column, stored, padded - column)
-            if len(starts) and are_paired(words):
-                first, second = _halves(sums * -POINT_SHIFT)
-                starts[row, number] = int(first) & 0xFFFF | int(second) << 16
-            elif len(starts) and vec.per_word(words) == 4:
-                starts[row, 0] = -POINT_SHIFT * int(vec.total(sums))
+                vec.store_first(words, row * stride + column, stored, padded - column)
+            if stride > padded:
+                set_start(words, row, width, number, sums)
         norm = np.float64(vec.total(norms))
         error = np.sqrt(vec.total(errors)) * (1 + margin) + np.sqrt(norm) * 2.0**-21 + 1e-3
         worst = max(worst, error)
@@ -143,8 +162,8 @@ def quantize_clipped(
     X: Array, centre: Array, unit: float, top_code: int, codes: Codes, start: int, stop: int
 ) -> None:
     """Encode `(X[start:stop] - centre) * unit` for Manhattan distances, from 0 to `top_code`."""
-    words, corrections, _ = codes
-    width, padded, lanes = X.shape[1], words.shape[1], vec.lanes(np.float32, 1)
+    (words, corrections), width, lanes = codes, X.shape[1], vec.lanes(np.float32, 1)
+    stride, padded = words.shape[1], padded_width(words, width)
     root = np.float32(np.sqrt(_SPAN / top_code))
     step, margin = np.float64(root) * root, rounding_margin(width)
     for row in range(start, stop):
@@ -156,7 +175,7 @@ def quantize_clipped(
             code = vec.rint(steps)
             sums, errors = sums + code, errors + abs(steps - code)
             stored = vec.cast(vec.cast(code, np.int32), words)
-            vec.store_first(words, row * padded + column, stored, padded - column)
+            vec.store_first(words, row * stride + column, stored, padded - column)
         error = vec.total(errors) * (1 + margin) + width * top_code * 2.0**-21
         corrections[SCALE, row] = root
         corrections[HALF_NORM, row] = (vec.total(sums) * (1 - margin) - error) * step / 2

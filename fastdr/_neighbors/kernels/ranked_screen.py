@@ -71,7 +71,7 @@ def _fill_scores(
     job: Screened, manhattan: bool | None, left: int, count: int, top: int, block: Array
 ) -> None:
     """About half the squared distance, less what is the same for all of a query's points."""
-    (words, corrections, _), queries, span = job.points, job.queries, block.shape[1]
+    (words, corrections), queries, span = job.points, job.queries, block.shape[1]
     chunk = max(1, SCREEN_CHUNK_BYTES // words.strides[0] // SCREEN_PANEL) * SCREEN_PANEL
     for start in range(0, count, chunk):
         for tile in range(top, min(top + len(block) - 1, len(job.Q)), TILE_ROWS):

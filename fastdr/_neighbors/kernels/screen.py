@@ -66,7 +66,7 @@ def scan(
     `first_query` numbers the list of the first query. `manhattan` is None for other
     metrics: Numba then compiles a loop apart for each.
     """
-    X, Q, (words, corrections, _) = job.X, job.Q, job.points
+    X, Q, (words, corrections) = job.X, job.Q, job.points
     stride = corrections.shape[1]
     longest = max(
         1, min(SCREEN_CHUNK_BYTES // words.strides[0], SCREEN_CHUNK_POINTS) // SCREEN_PANEL
@@ -127,37 +127,17 @@ def query_terms(job: Screened, query: int, radius: float) -> tuple[float, float]
 @inline
 def tile_sums(job: Screened, point: int, first: int, manhattan: bool | None) -> Any:
     """Add up the products, or the minima, of a panel's codes and those of TILE_ROWS queries."""
-    words, _, starts = job.queries
-    rows = vec.strided(first * words.shape[1], words.shape[1], TILE_ROWS)
-    if HAS_BYTE_PAIRS:  # noqa: SIM102  Numba drops this branch only if it stands alone.
-        if are_paired(words):
-            return _paired_sums(job, point, first, rows, manhattan)
-    sums = vec.broadcast(starts, vec.strided(first, 1, TILE_ROWS), SCREEN_PANEL)
-    return add_products(sums, job.points.words, point, words, rows, manhattan)
+    points, queries = job.points.words, job.queries.words
+    rows = vec.strided(first * queries.shape[1], queries.shape[1], TILE_ROWS)
+    sums = first_sums(points, queries, rows)
+    return add_products(sums, points, point, queries, rows, manhattan)
 
 
 @inline
-def _paired_sums(job: Screened, point: int, first: int, rows: Any, manhattan: bool | None) -> Any:
-    """A run's 16-bit sums may wrap around on the way. The codes make them end in range."""
-    points, queries = job.points.words.view(np.int8), job.queries.words.view(np.int8)
-    starts, padded, lanes = job.queries.starts, points.shape[1], vec.lanes(points, TILE_REGISTERS)
-    sums, n_runs = vec.zeros(starts, SCREEN_PANEL, TILE_ROWS), starts.shape[1]
-    for run in range(n_runs):
-        begun = vec.broadcast(
-            starts, vec.strided(first * n_runs + run, n_runs, TILE_ROWS), SCREEN_PANEL
-        )
-        halves = vec.reinterpret(begun, np.int16)
-        for column in range(run * RUN_COLUMNS, min((run + 1) * RUN_COLUMNS, padded), 4):
-            x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
-            q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
-            if manhattan is not None:
-                halves = vec.pair_add(halves, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
-            else:
-                halves = vec.pair_add(halves, x, q)
-        sums = vec.dot_add(
-            sums, halves, vec.zeros(np.int16, vec.lanes(np.int16, TILE_REGISTERS), 1) + 1
-        )
-    return sums
+def first_sums(points: Array, queries: Array, rows: Any) -> Any:
+    """What must be added to `add_products` to undo the points' shift, if it cannot do so itself."""
+    starts = vec.broadcast_word(queries, vec.offsets(rows, points.shape[1]), SCREEN_PANEL)
+    return vec.reinterpret(starts, np.int32) & np.int32(0 if are_paired(points) else -1)
 
 
 @inline
@@ -165,6 +145,14 @@ def add_products(
     sums: Any, points: Array, point: int, queries: Array, rows: Any, manhattan: bool | None
 ) -> Any:
     """The innermost loop: the panel that starts at `point`, by the queries at these offsets."""
+    if HAS_BYTE_PAIRS:  # noqa: SIM102  Numba drops this branch only if it stands alone.
+        if are_paired(points):
+            x8, q8 = points.view(np.int8), queries.view(np.int8)
+            products, run = _paired_products(x8, point, q8, rows, 0, manhattan), 1
+            while run * RUN_COLUMNS < points.shape[1]:
+                products += _paired_products(x8, point, q8, rows, run, manhattan)
+                run += 1
+            return sums + products
     padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
     for column in range(0, padded, vec.per_word(points)):
         x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
@@ -174,6 +162,29 @@ def add_products(
         else:
             sums = vec.dot_add(sums, x, q)
     return sums
+
+
+@inline
+def _paired_products(
+    points: Array, point: int, queries: Array, rows: Any, run: int, manhattan: bool | None
+) -> Any:
+    """One run's sums. In 16 bits they may wrap around, but the codes make them end in range."""
+    padded, lanes = points.shape[1], vec.lanes(points, TILE_REGISTERS)
+    starts = vec.broadcast_word(queries, vec.offsets(rows, padded + 4 * run), SCREEN_PANEL)
+    halves, column = vec.reinterpret(starts, np.int16), run * RUN_COLUMNS
+    stop = min(column + RUN_COLUMNS, padded)
+    while True:
+        x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
+        q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
+        if manhattan is not None:
+            halves = vec.pair_add(halves, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
+        else:
+            halves = vec.pair_add(halves, x, q)
+        column += 4
+        if column >= stop:
+            break
+    ones = vec.zeros(np.int16, vec.lanes(np.int16, TILE_REGISTERS), 1) + 1
+    return vec.dot_add(vec.reinterpret(starts, np.int32) & 0, halves, ones)
 
 
 @inline
