@@ -58,6 +58,19 @@ def test_partial_moves_touch_only_their_lanes():
     assert out[:14].tolist() == [2, 3, 4, 1, -1, -1, -1, -1, 3, 1, 1, 2, 2, 3]
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.int32])
+def test_any_choice_of_lanes_is_stored_side_by_side(dtype):
+    @compiled
+    def chosen(x, out):
+        row = vec.load(x, 0, 16)
+        return vec.store_where(out, 0, row, row > 0)
+
+    signs = 1 - 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(dtype)
+    for x in np.hstack([signs, signs[::-1, ::-1]]) * np.arange(1, 17, dtype=dtype):
+        out = np.zeros(16, dtype)
+        assert out[: chosen(x, out)].tolist() == x[x > 0].tolist()
+
+
 @pytest.mark.parametrize(
     ("left", "right"), [(np.uint8 if cpu.BYTE_SHIFT else np.int8, np.int8), (np.int16, np.int16)]
 )

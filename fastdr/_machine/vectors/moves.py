@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import TypingError, config, types
+from numba.core import cgutils
 
 from fastdr._machine.cpu import VECTOR_BYTES
 from fastdr._machine.vectors.value import (
@@ -195,13 +196,36 @@ def store_where(_: Any, array: Any, at: Any, vector: Any, mask: Any) -> Any:
     def emit(e: Emitter, data: Any, where: Any, value: Any, flags: Any) -> Any:
         (pointer,) = _pointers(e, array, data, _integers(e, where, at), I64(vector.lanes))
         (row,), (chosen,) = e.rows(value, vector), e.rows(flags, mask)
-        name = f"llvm.experimental.vector.compress.{suffix(row.type)}"
-        packed = e.call(name, row.type, row, chosen, row.type(ir.Undefined))
-        e.builder.store(packed, e.builder.bitcast(pointer, row.type.as_pointer()), align=1)
-        as_bits = e.builder.bitcast(chosen, ir.IntType(vector.lanes))
-        return e.builder.ctpop(e.builder.zext(as_bits, I64))
+        n_parts, count = 1 if VECTOR_BYTES == 64 else -(-vector.lanes // 8), I64(0)
+        for part, flag in zip(e.split(row, n_parts), e.split(chosen, n_parts), strict=True):
+            bits = e.builder.zext(e.builder.bitcast(flag, ir.IntType(part.type.count)), I64)
+            if VECTOR_BYTES == 64:
+                name = f"llvm.experimental.vector.compress.{suffix(part.type)}"
+                packed = e.call(name, part.type, part, flag, part.type(ir.Undefined))
+            else:
+                packed = _packed_by_table(e, part, bits, vector.dtype.bitwidth)
+            target = e.builder.bitcast(e.builder.gep(pointer, [count]), part.type.as_pointer())
+            e.builder.store(packed, target, align=1)
+            count = e.builder.add(count, e.builder.ctpop(bits))
+        return count
 
     return types.int64, emit
+
+
+def _packed_by_table(e: Emitter, row: Any, bits: Any, bitwidth: int) -> Any:
+    """The chosen lanes first. Without AVX-512, LLVM would move them through memory one by one."""
+    count = row.type.count
+    orders = [sorted(range(count), key=lambda lane: ~mask >> lane & 1) for mask in range(2**count)]
+    kind = ir.VectorType(ir.IntType(8), count)
+    entries = ir.ArrayType(kind, len(orders))([kind(order) for order in orders])
+    table = cgutils.global_constant(e.builder, "lane_orders", entries)
+    order = e.builder.load(e.builder.gep(table, [I64(0), bits]))
+    order = e.builder.zext(order, ir.VectorType(ir.IntType(bitwidth), count))
+    packed = row.type(None)
+    for lane in map(I32, range(count)):
+        chosen = e.builder.extract_element(row, e.builder.extract_element(order, lane))
+        packed = e.builder.insert_element(packed, chosen, lane)
+    return packed
 
 
 @operation
