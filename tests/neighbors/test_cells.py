@@ -204,3 +204,15 @@ def test_memory_beyond_the_result_stays_within_a_copy_or_two():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - sum(part.nbytes for part in result) < 2 * X.nbytes + 10e6
+
+
+@pytest.mark.parametrize("width", [6, 20, 64, 65, 200])
+@pytest.mark.parametrize("pattern", [(1, 1, 1, 1), (1, 1, 0, 0), (0, 0, 1, 1)])
+@pytest.mark.parametrize("size", [40, 400])
+def test_sums_of_long_codes_do_not_overflow(by_route, through_cells, width, pattern, size):
+    """Offsets of one magnitude make the codes of rows, and of lines, as long as they can be."""
+    through_cells(size)
+    rng = np.random.default_rng(width)
+    rows = rng.choice([-1.0, 1.0], (20, width)) * np.resize(pattern, width)
+    X = np.vstack([rows, -rows] * 4) * rng.uniform(0.999, 1, (160, width))
+    assert_as_direct(by_route, np.vstack([X, X + 3]), None, 5)
