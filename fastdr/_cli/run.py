@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> int:
     if not (options.module or options.script == "-" or os.path.exists(options.script)):
         parser.error(f"can't open file {options.script!r}: there is no such file")
     sys.argv = ["-m" if options.module else options.script, *arguments[n_ours + 1 :]]
-    collector.exit_quickly()
+    collector.before_script()
     if options.profile:
         _start_profile()
     fastdr.install()

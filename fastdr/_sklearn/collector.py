@@ -6,20 +6,27 @@ half a second in each process, partly while they are imported and partly at exit
 
 import atexit
 import gc
+import io
 import os
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
-from types import ModuleType
+from itertools import compress
+from types import GeneratorType, ModuleType
 
 # The standard library and fastdr. Other libraries lie in site-packages or dist-packages.
 _LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (os.__file__, os.path.dirname(__file__))
 )
 
+# The finalizers of these packages only give back memory and helper processes.
+_OWN_PACKAGES = ("numba.", "llvmlite.", "joblib.")
+
 _n_batches, _is_hiding = 0, False
+# What was open before the script began, such as the standard streams.
+_inherited: dict[object, object] = {}
 
 
 @contextmanager
@@ -60,8 +67,43 @@ def exit_quickly() -> None:
     atexit.register(_leave_libraries_to_the_system)
 
 
+def before_script() -> None:
+    exit_quickly()
+    with suppress(OSError, ValueError):
+        _inherited.update(_left_open())
+
+
+def _left_open() -> dict[object, object]:
+    """The objects that act when they die, by id, and the file descriptors, by name.
+
+    The descriptors reveal files that compiled libraries hold. Windows has no list of them.
+    """
+    found: dict[object, object] = dict.fromkeys(os.listdir("/dev/fd"))
+    objects = gc.get_objects()
+    kinds = list(map(type, objects))
+    acting = {
+        kind
+        for kind in set(kinds) - {io.BytesIO, io.StringIO}
+        if hasattr(kind, "__del__") and not str(kind.__module__).startswith(_OWN_PACKAGES)
+    }
+    for item in compress(objects, map(acting.__contains__, kinds)):
+        is_closed = type(item).__module__ == "_io" and item.closed
+        # Libraries keep generators as counters.
+        is_idle = type(item) is GeneratorType and _is_library(item.gi_code.co_filename)
+        if not (is_closed or is_idle):
+            found[id(item)] = item
+    return found
+
+
+def _has_anything_to_close() -> bool:
+    try:
+        return not _left_open().keys() <= _inherited.keys()
+    except Exception:  # The script's own classes may raise anything.
+        return True
+
+
 def _leave_libraries_to_the_system() -> None:
-    """End the script's own modules as Python is about to, so that their files are closed.
+    """If the script left anything open, end its modules as Python is about to, which closes it.
 
     If anything still holds one of them, Python does the whole job as usual.
     """
@@ -69,6 +111,7 @@ def _leave_libraries_to_the_system() -> None:
         return
     if names := list(filter(_is_the_scripts, list(sys.modules))):
         gc.unfreeze()
+    if names and _has_anything_to_close():
         gc.collect()  # This orders objects so that a wrapper is closed before the file inside it.
         witnesses = list(map(_dropped, names))
         gc.collect()
@@ -83,7 +126,11 @@ def _is_the_scripts(name: str) -> bool:
     module = sys.modules[name]
     # Asking a lazy module, which has a class of its own, for its file would import it.
     file = vars(module).get("__file__") if type(module) is ModuleType else None
-    return isinstance(file, str) and not (file.startswith(_LIBRARIES) or "-packages" in file)
+    return isinstance(file, str) and not _is_library(file)
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(_LIBRARIES) or "-packages" in file
 
 
 def _dropped(name: str) -> weakref.ref[set[None]]:

@@ -103,6 +103,54 @@ def test_what_a_script_leaves_open_is_closed_as_under_python(ending, python, tmp
     assert found == outcome() and len(found[1]) == 2
 
 
+# Each leaves one thing for the end of the process to do, and a cycle holds it.
+LOOSE_ENDS = {
+    "a file": "held = open('out', 'w'); held.write('kept')",
+    "a second standard output": "held = open(1, 'w', closefd=False); held.write('kept')",
+    "a generator": "def lines():\n try: yield\n finally: print('kept')\nheld = lines(); next(held)",
+    "a finalizer": "class Log:\n def __del__(self): print('kept')\nheld = Log()",
+    "an index written on closing": "import dbm.dumb; held = dbm.dumb.open('out'); held['a'] = ''"
+    "; held['a'] = 'kept'",
+    "a file of a compiled library": "import sqlite3; held = sqlite3.connect('out')"
+    "; held.executescript('pragma journal_mode=wal; create table kept(a)')",
+}
+
+
+@pytest.mark.parametrize("loose_end", LOOSE_ENDS.values(), ids=list(LOOSE_ENDS))
+@pytest.mark.parametrize("ending", ["", "del cycle"])
+def test_any_one_loose_end_is_tied_as_under_python(loose_end, ending, python, tmp_path):
+    (tmp_path / "script.py").write_text(
+        f"import sys; sys.modules['sklearn'] = sys\n{loose_end}\n"
+        f"cycle = [held]; cycle.append(cycle); del held\n{ending}"
+    )
+
+    def outcome(*command):
+        ended, files = python(*command, "script.py"), sorted(tmp_path.glob("out*"))
+        sizes = {file.name: file.stat().st_size for file in files}
+        for file in files:
+            file.unlink()
+        return ended, sizes
+
+    assert outcome("-m", "fastdr", "run") == outcome()
+
+
+def test_a_script_that_closed_everything_ends_without_a_collection(python, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import atexit, gc\n"
+        "from sklearn import datasets, neighbors\n"
+        "neighbors.LocalOutlierFactor().fit(datasets.make_blobs(3000, 20)[0])\n"
+        "with open('out', 'w') as file:\n"
+        "    file.write('kept')\n"
+        "def note(phase, facts):\n"
+        "    if facts['generation'] == 2 and not gc.get_freeze_count():\n"
+        "        print('collecting')\n"
+        "atexit.register(gc.callbacks.append, note)"
+    )
+    expected = "" if os.path.isdir("/dev/fd") else "collecting"
+    code, output, message = python("-m", "fastdr", "run", "script.py")
+    assert (code, output[:10], message) == (0, expected, "")
+
+
 def test_spawned_processes_install_fastdr(python, tmp_path):
     (tmp_path / "script.py").write_text(
         "import multiprocessing, sys\n"
