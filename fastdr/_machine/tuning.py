@@ -169,7 +169,12 @@ TREE_QUERY_SECONDS, TREE_VISIT_SECONDS, TREE_NEIGHBOR_SECONDS = 3e-7, 4e-9, 3e-8
 
 # Radius queries. Most find fewer points than this; the rest are searched again.
 FIRST_RADIUS_ROOM = 32
-# Of many radius queries, this many are counted first, to size the lists and to refuse early.
+# What lists add to a radius search, once and for each neighbour. Fitted to 300 to 5,000 points.
+RADIUS_SETUP_SECONDS, RADIUS_NEIGHBOR_SECONDS = 5e-4, 2e-8
+# Without lists, a block of queries meets all points at once, and to mirror them takes the sums of
+# all pairs. These many points keep either within the memory rule.
+DIRECT_RADIUS_POINTS, MIRRORED_RADIUS_POINTS = 1 << 14, 2048
+# Up to this many radius queries are counted first, to size the lists and to refuse early.
 RADIUS_SAMPLE = 128
 # A fitted search tries this many of its own rows to learn which precision its points need.
 PRECISION_SAMPLE = 8 * TILE_ROWS

@@ -13,6 +13,9 @@ correlation distances are Euclidean ones between rows of length 1.
     screening.py  rounds rows to bytes, and bounds each distance by an integer dot product
     cells.py      for many queries: skips whole clusters of points, and screens the rest
 
+A radius search that is small, or finds a good share of the points, keeps no shortlists and takes
+`direct_radius.py` instead. That is 1.5 to 5 times as fast.
+
 The screen
 ----------
 A centred row x is stored as x' = s_x * codes, with a step s_x of its own, and e_x = |x - x'|. By
@@ -31,7 +34,8 @@ which has the first form with steps of sqrt(s) and c = 0.
 
 The step also keeps a row of 16-bit codes shorter than sqrt(2^31), so that by the Cauchy-Schwarz
 inequality D fits 32 bits. With AVX2 alone, bytes are summed in 16 bits, half a run of columns to a
-lane, and each half run is kept shorter than sqrt(2^15). That is 1.3 to 1.5 times as fast as shorts.
+lane, and each half run is kept shorter than sqrt(2^15), in cells too. That is 1.3 to 1.5 times as
+fast as shorts.
 
 Rounding budget. D is exact. The rest is float32, with u = 2^-24. A sum over w columns in L lanes
 loses at most (w / L + 4) u of itself, and the test adds under 12 u of terms no larger than

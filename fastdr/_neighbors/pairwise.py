@@ -84,26 +84,26 @@ def _fill(X: Array, Y: Array, measured: Metric, out: Array) -> None:
             same = X is Y and row == column and min(height, len(X) - row) == len(points)
             queries = points if same else measured.prepare(X, row, height)
             if mirrored:
-                _fill_mirrored(points, queries, metric, out, row, column)
+                fill_mirrored(points, queries, metric, out, row, column)
             else:
                 fill_distances(points, queries, metric, out, row * len(Y) + column, DOUBLE)
 
 
-def _fill_mirrored(
+def fill_mirrored(
     points: Array, queries: Array, metric: int, out: Array, row: int, column: int
 ) -> None:
     """Fill `out[row:, column:]` on and above the diagonal, and the transpose of that."""
-    size, end = len(out), column + len(points)
+    stride, end = out.shape[1], column + len(points)
     # Thin strips waste little below the diagonal, but each must outweigh its call.
     height = max(len(queries) // 20, MIRRORED_STEPS // (4 * points.size))
     step = SIDE * min(max(1, height // SIDE), QUERIES_PER_PANEL // SIDE)
 
     def fill(top: int) -> None:
         strip, left = queries[top - row : top - row + step], max(top, column)
-        fill_distances(points[left - column :], strip, metric, out, top * size + left, DOUBLE)
+        fill_distances(points[left - column :], strip, metric, out, top * stride + left, DOUBLE)
         done, left = out[top : top + len(strip)], max(top + len(strip), column)
         if end - left >= SIDE:
-            transpose(frozen(done), left, end, out, left * size + top)
+            transpose(frozen(done), left, end, out, left * stride + top)
         else:
             out[left:end, top : top + len(strip)] = done[:, left:end].T
 

@@ -14,14 +14,18 @@ from fastdr._machine.tuning import (
     LARGEST_RANKED_K,
     PRECISION_SAMPLE,
     QUICKEST_INDEX_SECONDS,
+    RADIUS_NEIGHBOR_SECONDS,
+    RADIUS_SETUP_SECONDS,
     SCREEN_BLOCK_ROWS,
+    SMALL_COPY_BYTES,
 )
 from fastdr._neighbors.cells import CellRoute
 from fastdr._neighbors.direct import Direct
+from fastdr._neighbors.direct_radius import can_mirror, direct_radius_seconds, search_directly
 from fastdr._neighbors.distances import Metric
 from fastdr._neighbors.kernels.distances import COSINE
 from fastdr._neighbors.kernels.shortlists import Shortlists
-from fastdr._neighbors.radius import RadiusSearch, inclusive
+from fastdr._neighbors.radius import NEIGHBOR_BYTES, Found, ListSearch, inclusive
 from fastdr._neighbors.screen_costs import UNSCREENED, Precision
 from fastdr._neighbors.screening import Screen
 from fastdr._neighbors.shortlists import best_of, read_best, sorted_lists, trimmed
@@ -59,6 +63,7 @@ class Index:
         """Without queries: each row's neighbours among the others."""
         Q, wanted = self._checked(queries), k + (queries is None)
         require_memory(16 * len(Q) * k, f"Listing {k:,} neighbours for {len(Q):,} queries")
+        self._forget_queries()
         if cells := self._cell_route(Q, k):
             lists = sorted_lists(len(Q), k, len(self.X))
             if cells.search(Q, lists, self._ordinary_seconds(len(Q), k), others=queries is None):
@@ -68,7 +73,7 @@ class Index:
         step = max(1, BLOCK_BYTES // (32 * wanted))
         if not (self.metric.reads_in_place(Q) and Q.itemsize >= self.X.itemsize):
             step = min(step, self.metric.block_length(Q))
-        routes = self._routes(len(Q), wanted)
+        routes = self._routes(self._quickest(len(Q), wanted))
         for start in range(0, len(Q), step):
             block = contiguous_rows(Q, start, start + step)
             lists = self._search(routes, block, best_of(len(block), wanted, len(self.X)))
@@ -78,7 +83,6 @@ class Index:
                 keep[keep.all(axis=1), -1] = False  # Its duplicates crowded the row itself out.
                 found, rows = found[keep].reshape(-1, k), rows[keep].reshape(-1, k)
             distances[start : start + step], indices[start : start + step] = found, rows
-        self._forget_queries(routes)
         return distances, indices
 
     def within(
@@ -90,35 +94,46 @@ class Index:
         with_distances: bool = True,
     ) -> tuple[Array, Array]:
         """Object arrays of each query's distances and indices, by index unless `by_distance`."""
-        Q = self._checked(queries)
-        radii = np.broadcast_to(inclusive(radius, dtype), len(Q))
-        routes = self._routes(len(Q), FIRST_RADIUS_ROOM)
-        cells = self._cell_route(Q, FIRST_RADIUS_ROOM // 2)
+        Q, k = self._checked(queries, can_mirror(self.X)), FIRST_RADIUS_ROOM
+        radii = np.full(len(Q), inclusive(radius, dtype), float)
+        found = Found(len(Q), by_distance, queries is None, dtype if with_distances else None)
+        self._forget_queries()
+        cells, kind = self._cell_route(Q, k // 2), self._quickest(len(Q), k)
 
         def search(batch: Array, new_lists: Callable[[], Shortlists]) -> Shortlists:
             if cells and len(batch) >= FEWEST_CELL_QUERIES:
-                lists, rival = new_lists(), self._ordinary_seconds(len(batch), FIRST_RADIUS_ROOM)
-                if cells.search(Q[batch], lists, rival):
+                lists = new_lists()
+                if cells.search(Q[batch], lists, self._ordinary_seconds(len(batch), k)):
                     return lists
-            return self._search(routes, Q[batch], new_lists())
+            return self._search(self._routes(kind), Q[batch], new_lists())
 
-        # A batch of queries that lie together reaches few cells.
-        order = cells.order(Q) if cells else np.arange(len(Q))
-        job = RadiusSearch(search, radii, len(self.X))
-        found = job.run(
-            order,
-            self.metric.block_length(Q),
-            by_distance,
-            queries is None,
-            dtype if with_distances else None,
-        )
-        self._forget_queries(routes)
-        return found
+        job, counts = ListSearch(search, radii, len(self.X)), np.zeros(1)
+        surely_fits = fits_in_memory(NEIGHBOR_BYTES * len(Q) * len(self.X))
+        if not (surely_fits and self._outruns_lists(Q, 0)):
+            counts = job.sampled_counts()
+        if self._outruns_lists(Q, counts.mean()):
+            (direct,), mirrors = self._routes(Direct)(), Q is self.X and can_mirror(Q)
+            search_directly(direct.points, None if mirrors else Q, self.metric, radii, found)
+        else:
+            # A batch of queries that lie together reaches few cells.
+            order = cells.order(Q) if cells else np.arange(len(Q))
+            room = max(k, int(np.sort(counts)[4 * len(counts) // 5]))
+            job.run(order, self.metric.block_length(Q), room, found)
+        return found.distances, found.indices
 
-    def _checked(self, queries: Array | None) -> Array:
+    def _outruns_lists(self, Q: Array, count: float) -> bool:
+        """Whether a radius search is quickest done directly, if a query finds this many points."""
+        # About as many again are measured in vain, or twice.
+        each = count * (2 * self._precision.survivor_seconds + RADIUS_NEIGHBOR_SECONDS)
+        listed = min(map(self._cost, self._options(len(Q), 1))) + len(Q) * each
+        return self._lasting and direct_radius_seconds(self.X, Q) < listed + RADIUS_SETUP_SECONDS
+
+    def _checked(self, queries: Array | None, gains_by_symmetry: bool = False) -> Array:
+        """X itself if the queries are a copy of it, and it is worth knowing."""
         if queries is not None and queries.shape[1] != self.X.shape[1]:
             raise ValueError(f"Queries have {queries.shape[1]} features, not {self.X.shape[1]}.")
-        return self.X if queries is None or _are_equal(queries, self.X) else queries
+        may_gain = gains_by_symmetry or len(self.X) >= FEWEST_CELL_QUERIES
+        return self.X if queries is None or (may_gain and _are_equal(queries, self.X)) else queries
 
     def _cell_route(self, Q: Array, k: int) -> CellRoute | None:
         """The route through cells, if it promises to be the quickest."""
@@ -131,12 +146,12 @@ class Index:
     def _ordinary_seconds(self, n_queries: int, k: int) -> float:
         return min(build + search for _, build, search in self._options(n_queries, k))
 
-    def _forget_queries(self, routes: Callable[[], Any]) -> None:
+    def _forget_queries(self) -> None:
         """Odd queries raise the screen's precision. Go back to what the points themselves need."""
         if not self._lasting or self._precision.level == self._usual_level:
             return
         self._precision.reset(self._usual_level)
-        sample = self.X[:: -(-len(self.X) // PRECISION_SAMPLE)]
+        sample, routes = self.X[:: -(-len(self.X) // PRECISION_SAMPLE)], self._routes(Screen)
         while not self._usual_level_is_known:
             self._search(routes, sample, best_of(len(sample), min(5, len(self.X)), len(self.X)))
             self._usual_level_is_known = self._precision.level in (self._usual_level, UNSCREENED)
@@ -149,9 +164,8 @@ class Index:
             del route  # Frees this block before the next is packed.
         return lists
 
-    def _routes(self, n_queries: int, k: int) -> Callable[[], Any]:
+    def _routes(self, kind: Any) -> Callable[[], Any]:
         """What yields the routes over all points, for each block of queries."""
-        kind = self._quickest(n_queries, k)
         if kind not in self._kept and (self._lasting or (kind is KDTree and self._roomy)):
             self._kept[kind] = list(self._blocks(kind, len(self.X)))
         if kind in self._kept:
@@ -186,19 +200,18 @@ class Index:
         options = self._options(n_queries, k)
         if len(options) == 1:
             return Direct
-
-        def cost(option: tuple[Any, float, float]) -> float:
-            """A lasting index builds a route once doing without it has cost as much."""
-            kind, build, search = option
-            return search if kind in self._kept else search + max(0, build - self._regret)
-
-        kind, _, search = min(options, key=cost)
+        kind, _, search = min(options, key=self._cost)
         self._regret += search - min(option[2] for option in options)
         return kind
 
+    def _cost(self, option: tuple[Any, float, float]) -> float:
+        """A lasting index builds a route once doing without it has cost as much."""
+        kind, build, search = option
+        return search if kind in self._kept else search + max(0, build - self._regret)
+
 
 def _are_equal(Q: Array, X: Array) -> bool:
-    """Whether many queries are the points themselves, though perhaps in another array."""
-    if len(Q) < FEWEST_CELL_QUERIES or Q.shape != X.shape or Q.dtype != X.dtype:
+    if Q.shape != X.shape or Q.dtype != X.dtype:
         return False
-    return all((Q[at : at + 1024] == X[at : at + 1024]).all() for at in range(0, len(X), 1024))
+    step = 1 + SMALL_COPY_BYTES // X.shape[1]
+    return all((Q[at : at + step] == X[at : at + step]).all() for at in range(0, len(X), step))

@@ -64,6 +64,7 @@ def test_odd_queries_leave_the_precision_that_the_points_need(far_clusters):
     start = index._precision.level
     for queries in (X[:500], X[:100] * 1e6, X[:100] * 1e300):
         index.nearest(queries, 5)
+        index.nearest(X[:1], 5)
         assert index._precision.level == (screen_costs.UNSCREENED if far_clusters else start)
 
 
@@ -79,8 +80,10 @@ def test_a_radius_equal_to_a_returned_distance_keeps_that_neighbour(metric):
         assert len(model.radius_neighbors(query, below)[1][0]) == 4
 
 
-def test_a_radius_that_holds_too_much_is_refused_from_a_sample(monkeypatch):
+@pytest.mark.parametrize(("n_points", "n_queries"), [(60_000, 60_000), (600, 600_000)])
+def test_a_radius_that_holds_too_much_is_refused_from_a_sample(monkeypatch, n_points, n_queries):
     monkeypatch.setattr(memory, "_memory_limit", lambda: 4e9)
-    model = fastdr.NearestNeighbors().fit(np.random.default_rng(0).random((60_000, 3)))
-    with pytest.raises(MemoryError, match="about 3,600,000,000 or more neighbours"):
-        model.radius_neighbors(radius=2)
+    rows = np.random.default_rng(0).random((n_queries, 3))
+    model = fastdr.NearestNeighbors().fit(rows[:n_points])
+    with pytest.raises(MemoryError, match=f"about {n_points * n_queries:,} or more neighbours"):
+        model.radius_neighbors(rows, radius=2)

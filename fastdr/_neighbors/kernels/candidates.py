@@ -25,16 +25,22 @@ def offer_measured(
     distances: Array,
 ) -> None:
     """Offer the points at these ascending places to the list `query`, which is that of `Q[row]`."""
-    found, width = len(places), X.shape[1]
+    found = len(places)
     for at in range(0, found, MEASURED_PAIRS):
         if not wanted(lists, query, 0.0, first + places[at]):  # It has k exact copies.
             break
-        # Idle lanes repeat the first point, which is being fetched anyway.
-        points = vec.maximum(vec.load_first(places, at, MEASURED_PAIRS, found - at), places[at])
-        run = measure(X, vec.offsets(points * width, 0), Q, (row * width,), metric)
-        vec.store(distances, 0, run)
+        vec.store(distances, 0, measure_listed(X, Q, row, metric, places, at))
         for lane in range(min(MEASURED_PAIRS, found - at)):
             offer(lists, query, distances[lane], first + places[at + lane])
+
+
+@inline
+def measure_listed(X: Array, Q: Array, row: int, metric: int, places: Array, at: int) -> Any:
+    """The distances from `Q[row]` to MEASURED_PAIRS points, from `places[at]` on."""
+    width, left = X.shape[1], len(places) - at
+    # Idle lanes repeat the first point, which is being fetched anyway.
+    points = vec.maximum(vec.load_first(places, at, MEASURED_PAIRS, left), places[at])
+    return measure(X, vec.offsets(points * width, 0), Q, (row * width,), metric)
 
 
 @inline

@@ -63,22 +63,37 @@ def measure(X: Array, points: Any, Q: Array, queries: Any, metric: int) -> Any:
             sums = add_gaps(sums, vec.cast(x, sums) - vec.cast(q, sums), zero, metric)
         totals += vec.row_sums(sums)
     distances = finish(totals, metric)
-    if metric == EUCLIDEAN and X.itemsize + Q.itemsize > 8:  # float32 gaps are always in range.
+    if _may_leave_range(X, Q, metric):
         huge = vec.bits(totals > LARGEST_SUM)
         extreme = huge | vec.bits(totals < SMALLEST_SUM)
         while extreme:
             pair = vec.lowest_bit(extreme)
-            factor = 1 / _RESCALING if huge >> pair & 1 else _RESCALING
-            distance = rescaled(X, points[pair], Q, queries[pair % len(queries)], factor)
+            is_huge = huge >> pair & 1 != 0
+            distance = rescaled(X, points[pair], Q, queries[pair % len(queries)], is_huge)
             distances = vec.where(vec.iota(np.int64, MEASURED_PAIRS) == pair, distance, distances)
             extreme &= extreme - 1
     return distances
 
 
+@inline
+def finish_pair(total: float, X: Array, point: int, Q: Array, query: int, metric: int) -> float:
+    """What `measure` makes of this sum over the rows with these numbers."""
+    if _may_leave_range(X, Q, metric) and (total < SMALLEST_SUM or total > LARGEST_SUM):
+        return rescaled(X, point * X.shape[1], Q, query * X.shape[1], total > 1)
+    return vec.total(finish(vec.splat(total, 1), metric))
+
+
+@inline
+def _may_leave_range(X: Array, Q: Array, metric: int) -> bool:
+    """The squares of float32 gaps are always within the range of float64."""
+    return metric == EUCLIDEAN and X.itemsize + Q.itemsize > 8
+
+
 @kernel
-def rescaled(X: Array, point: int, Q: Array, query: int, factor: float) -> float:
+def rescaled(X: Array, point: int, Q: Array, query: int, is_huge: bool) -> float:
     """A Euclidean distance, summed from gaps that a power of two has brought into range."""
     width, sums = X.shape[1], vec.zeros(np.float64, PARTIAL_SUMS, 1)
+    factor = 1 / _RESCALING if is_huge else _RESCALING
     for column in range(0, width, PARTIAL_SUMS):
         x = vec.load_first(X, point + column, PARTIAL_SUMS, width - column)
         q = vec.load_first(Q, query + column, PARTIAL_SUMS, width - column)
@@ -95,8 +110,7 @@ def mend_extremes(X: Array, Q: Array, out: Array, start: int, stop: int) -> None
         row = out[query]
         for point in range(len(X)):
             if not SMALLEST_SUM <= row[point] ** 2 <= LARGEST_SUM:
-                factor = 1 / _RESCALING if row[point] > 1 else _RESCALING
-                row[point] = rescaled(X, point * width, Q, query * width, factor)
+                row[point] = rescaled(X, point * width, Q, query * width, row[point] > 1)
 
 
 @kernel
