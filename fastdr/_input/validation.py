@@ -102,7 +102,7 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
 
 
 def check_choice(value: Any, name: str, choices: Any) -> None:
-    if not (value in choices if type(value) is str else any(value is one for one in choices)):
+    if not (value in choices if isinstance(value, str) else any(value is one for one in choices)):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
 
 
