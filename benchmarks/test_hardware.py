@@ -29,7 +29,7 @@ def _multiply_integers(x, words):
     sums = vec.load(words, vec.strided(0, 1, CHAINS), vec.lanes(words, 1))
     for step in range(STEPS):
         factor = vec.load(x, step & 64, vec.lanes(x, 1))
-        sums = vec.dot_add(sums, factor, factor)
+        sums = vec.dot_add(sums, factor, factor, None)
     return vec.total(sums)
 
 
@@ -38,7 +38,7 @@ def _multiply_byte_pairs(x, halves):
     sums = vec.load(halves, vec.strided(0, 1, CHAINS), vec.lanes(halves, 1))
     factor = vec.load(x, 0, vec.lanes(x, 1))
     for _ in range(STEPS):  # Each chain multiplies its own sums, or one product would serve all.
-        sums = vec.pair_add(sums, vec.reinterpret(sums, x), factor)
+        sums = vec.pair_add(sums, vec.reinterpret(sums, x), factor, None)
     return vec.total(sums)
 
 

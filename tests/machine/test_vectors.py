@@ -79,7 +79,7 @@ def test_integer_dot_products(left, right):
     def dot(x, y, out):
         query = vec.broadcast_word(y, 0, vec.lanes(out, 2))
         sums = vec.zeros(out, vec.lanes(out, 2), 1) + 7
-        vec.store(out, 0, vec.dot_add(sums, vec.load(x, 0, vec.lanes(x, 2)), query))
+        vec.store(out, 0, vec.dot_add(sums, vec.load(x, 0, vec.lanes(x, 2)), query, None))
         return vec.lanes(out, 2)
 
     per_word = 4 // np.dtype(left).itemsize
@@ -96,7 +96,7 @@ def test_products_of_byte_pairs_wrap_around():
     def add_pairs(x, y, out):
         lanes = vec.lanes(x, 2)
         sums = vec.load(out, 0, vec.lanes(out, 2))
-        vec.store(out, 0, vec.pair_add(sums, vec.load(x, 0, lanes), vec.load(y, 0, lanes)))
+        vec.store(out, 0, vec.pair_add(sums, vec.load(x, 0, lanes), vec.load(y, 0, lanes), None))
 
     shape = cpu.VECTOR_BYTES, 2
     x, y = rng.integers(181, size=shape, dtype=np.uint8), rng.integers(-90, 91, shape, np.int8)

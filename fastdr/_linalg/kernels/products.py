@@ -61,6 +61,7 @@ def _add_registers(
     side, width = vec.lanes(panels, 1), vec.lanes(panels, PANEL_REGISTERS)
     tile = vec.zeros(panels, side, places)
     for step in range(n_steps):
+        vec.keep_rolled()
         factors = vec.broadcast(values, vec.offsets(starts, step * stride), side)
         lines = vec.load(panels, vec.offsets(registers, first + step * width), side)
         if gaps is None:

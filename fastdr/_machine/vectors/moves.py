@@ -240,6 +240,16 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     return types.void, emit
 
 
+@operation
+def keep_rolled(_: Any) -> Any:
+    """Stop LLVM from unrolling the loop around this. It spills a tile that fills the registers."""
+
+    def emit(e: Emitter) -> None:
+        e.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void, emit
+
+
 def _count(at: Any) -> int:
     if isinstance(at, Vector):
         return at.lanes

@@ -157,10 +157,7 @@ def add_products(
     for column in range(0, padded, vec.per_word(points)):
         x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
         q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
-        if manhattan is not None:
-            sums = vec.dot_add(sums, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
-        else:
-            sums = vec.dot_add(sums, x, q)
+        sums = vec.dot_add(sums, x, q, manhattan)
     return sums
 
 
@@ -176,15 +173,12 @@ def _paired_products(
     while True:
         x = vec.load(points, point * padded + column * SCREEN_PANEL, lanes)
         q = vec.broadcast_word(queries, vec.offsets(rows, column), SCREEN_PANEL)
-        if manhattan is not None:
-            halves = vec.pair_add(halves, vec.minimum(x, q), vec.zeros(points, lanes, 1) + 1)
-        else:
-            halves = vec.pair_add(halves, x, q)
+        halves = vec.pair_add(halves, x, q, manhattan)
         column += 4
         if column >= stop:
             break
     ones = vec.zeros(np.int16, vec.lanes(np.int16, TILE_REGISTERS), 1) + 1
-    return vec.dot_add(vec.reinterpret(starts, np.int32) & 0, halves, ones)
+    return vec.dot_add(vec.reinterpret(starts, np.int32) & 0, halves, ones, None)
 
 
 @inline
