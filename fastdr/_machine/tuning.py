@@ -193,6 +193,9 @@ CLUSTER_BLOCK_BYTES = 1 << 19
 STRAY_DISTANCE = 3
 # The first radii come from this many of the nearest cells, and this many are searched first.
 BOUNDING_CELLS, NEAR_CELLS = 8, 32
+# A cell's rows are grouped by how far into another cell they reach, cut at these shares of that
+# cell's extent. Most panels end between the first and the last. The 0 stands for all the rest.
+NEED_SHARES = 0.8, 0.65, 0.5, 0.35, 0.0
 # A thread takes this many query cells, whose codes stay in L2 while the other cells pass.
 CELL_GROUP = 16
 # Survivors are measured this many at a time, after asking for this many cache lines of each row

@@ -50,8 +50,10 @@ cell's step times its codes. For a query cell A and a point cell B, the line bet
 rounded too, to s_u * U. Then q' = s_A * a and x' = s_u * U + s_B * b, and a point within r has
 |q' - x'| <= R, where R = r + e_q + (B's largest error) + (the line's error). Two bounds follow.
 
-1. A distance is at least its shadow on the line. So q needs B only if
-       s_u |U|^2 - s_A (a . U) - max over B of -s_B (b . U)  <=  R |U|.
+1. A distance is at least its shadow on the line. So q can reach x only if
+       -(b . U)  >=  (s_u |U|^2 - s_A (a . U) - R |U|) / s_B.
+   The left side is x's projection, and the right side, rounded down, is q's need. A query skips
+   all of B, and a tile of queries any panel of B, whose largest projection is below its need.
 2. Expand |q' - x'|^2 <= R^2, and divide by 2 s_A s_B:
        a . b + plain(x) + [plain(q) + (R^2 - s_u^2 |U|^2) / (2 s_A s_B)]  >=  0,
    where plain(q) = (s_A s_u (a . U) - s_A^2 |a|^2 / 2) / (s_A s_B), and likewise for x with -U.

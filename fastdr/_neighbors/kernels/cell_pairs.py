@@ -10,7 +10,7 @@ import numpy as np
 from fastdr._machine import vectors as vec
 from fastdr._machine.jit import inline
 from fastdr._machine.memory import Array
-from fastdr._machine.tuning import SCREEN_PANEL
+from fastdr._machine.tuning import NEED_SHARES, SCREEN_PANEL
 from fastdr._neighbors.kernels.cell_codes import (
     COUNT,
     ERROR,
@@ -30,8 +30,10 @@ from fastdr._neighbors.kernels.screen import add_products, first_sums
 # No product of codes exceeds this, so terms of up to twice as much add up within 32 bits.
 TERM_LIMIT = 1 << 28
 # The rows of a cell's int32 `terms`, which has a column for each of its slots.
-PROJECTION, PLAIN, WITH_RADIUS, REACHING = range(4)
-N_TERMS = 4
+PROJECTION, PLAIN, WITH_RADIUS, NEED, REACHING, SCRATCH = range(6)
+N_TERMS = 6
+# The need of a row that wants nothing from the other cell.
+NO_NEED = 2 * TERM_LIMIT
 
 
 class Limits(NamedTuple):
@@ -100,35 +102,52 @@ def _widened_radii(
 
 
 @inline
-def list_reaching(
+def set_needs(
     cells: Cells,
     cell: int,
     limits: Limits,
     others: Cells,
     other: int,
     frame: Frame,
-    step: float,
-    extent: float,
-    other_extent: float,
+    steps: tuple[float, float],
+    extents: tuple[int, int],
     terms: Array,
 ) -> int:
-    """List in `terms` the rows whose radius reaches the other cell's extent. Returns how many."""
-    lanes, stride, found = vec.lanes(terms, 1), terms.shape[1], 0
+    """Store each row's need: the least projection of a point of the other cell that it can reach.
+
+    `steps` and `extents` are of this cell and then the other. Returns how many rows reach across,
+    and if none does may store nothing.
+    """
+    lanes, stride, count = vec.lanes(terms, 1), terms.shape[1], cells.spans[cell, COUNT]
     first, other_error = cells.spans[cell, START], others.sizes[other, WORST_ERROR]
-    span = frame.line_step * frame.line_length**2 - other_extent
+    span = frame.line_step * frame.line_length**2
     errors = cells.sizes[cell, WORST_ERROR] + other_error + frame.line_error
     widest = (limits.widest[cell] * (1 + MARGIN) + errors) / frame.unit
-    if span - extent > widest * frame.line_length:
+    if span - steps[0] * extents[0] - steps[1] * extents[1] > widest * frame.line_length:
         return 0
-    for at in range(0, cells.spans[cell, COUNT], lanes):
+    reaching = vec.zeros(terms, lanes, 1)
+    for at in range(0, count + -count % SCREEN_PANEL, lanes):
         projections = vec.cast(vec.load(terms, PROJECTION * stride + at, lanes), np.float64)
         radii = _widened_radii(cells, limits, first + at, frame, other_error)
-        is_far = vec.fma(projections, -step, span) > radii * frame.line_length
-        last_rows = vec.where(is_far, -1, vec.load(limits.last_rows, first + at, lanes))
-        reaches = last_rows > others.spans[other, FIRST_ROW]
-        places = vec.iota(terms, lanes) + at
-        found += vec.store_where(terms, REACHING * stride + found, places, reaches)
-    return found
+        reaches = vec.fma(radii, frame.line_length, vec.fma(projections, steps[0], -span))
+        wants = vec.load(limits.last_rows, first + at, lanes) > others.spans[other, FIRST_ROW]
+        needs = vec.where(wants, 0 - _raised(reaches * (1 / steps[1])), NO_NEED)
+        vec.store(terms, NEED * stride + at, needs)
+        reaching = vec.where(needs <= extents[1], reaching + 1, reaching)
+    return vec.total(reaching)
+
+
+@inline
+def list_by_need(terms: Array, count: int, other_extent: int, most: int) -> None:
+    """List the rows that need at most so much. Those of like need lie together, to share tiles."""
+    lanes, stride, end = vec.lanes(terms, 1), terms.shape[1], REACHING * terms.shape[1]
+    for share in NEED_SHARES:
+        least = min(most, int(share * other_extent) if share else -NO_NEED - 1)
+        for at in range(0, count, lanes):
+            needs, places = vec.load(terms, NEED * stride + at, lanes), vec.iota(terms, lanes) + at
+            is_listed = (needs > least) & (needs <= most) & (places < count)
+            end += vec.store_where(terms, end, places, is_listed)
+        most = least
 
 
 @inline

@@ -11,14 +11,18 @@ from fastdr._machine.memory import Array
 from fastdr._machine.tuning import SCREEN_PANEL, SURVIVOR_BATCH
 from fastdr._neighbors.kernels.cell_codes import COUNT, START, Cells
 from fastdr._neighbors.kernels.cell_pairs import (
+    NEED,
+    NO_NEED,
     PLAIN,
     PROJECTION,
     REACHING,
+    SCRATCH,
     WITH_RADIUS,
     Limits,
     frame_of,
-    list_reaching,
+    list_by_need,
     project,
+    set_needs,
     set_plain_terms,
     set_radius_terms,
 )
@@ -86,16 +90,14 @@ def _screen_pair(
 ) -> int:
     frame, ours, theirs = frame_of(queries, cell, points, other, line), terms[0], terms[1]
     step, other_step = frame.step, frame.other_step
-    extent = project(queries, cell, line, 1, ours) * step
-    other_extent = project(points, other, line, -1, theirs) * other_step
-    going = list_reaching(
-        queries, cell, limits, points, other, frame, step, extent, other_extent, ours
-    )
+    extent = project(queries, cell, line, 1, ours)
+    other_extent = project(points, other, line, -1, theirs)
+    steps, extents = (step, other_step), (extent, other_extent)
+    going = set_needs(queries, cell, limits, points, other, frame, steps, extents, ours)
     coming = 0
     if mutual:
-        coming = list_reaching(
-            points, other, limits, queries, cell, frame, other_step, other_extent, extent, theirs
-        )
+        steps, extents = (other_step, step), (other_extent, extent)
+        coming = set_needs(points, other, limits, queries, cell, frame, steps, extents, theirs)
     if going:
         set_radius_terms(queries, cell, limits, points, other, frame, step, ours)
         set_plain_terms(points, other, frame, other_step, theirs)
@@ -108,13 +110,14 @@ def _screen_pair(
     at_once = going * other_count + coming * count > count * other_count
     if at_once:
         going, coming = count, 0
-        for at in range(count):
-            ours[REACHING, at] = at
     tally[SCREENED] += going * other_count + coming * count
-    waiting = _screen_rows(
-        queries, cell, ours, going, points, other, theirs, at_once, work, waiting
-    )
+    if going:
+        list_by_need(ours, count, other_extent, NO_NEED if at_once else other_extent)
+        waiting = _screen_rows(
+            queries, cell, ours, going, points, other, theirs, at_once, work, waiting
+        )
     if coming:
+        list_by_need(theirs, other_count, extent, extent)
         waiting = _screen_rows(
             points, other, theirs, coming, queries, cell, ours, at_once, work, waiting
         )
@@ -137,18 +140,26 @@ def _screen_rows(
     """Note the survivors among a cell's listed rows and all rows of the other."""
     first, length = queries.spans[cell, START], queries.words.shape[1]
     point, count = points.spans[other, START], points.spans[other, COUNT]
-    listed, own = ours[REACHING], ours[PROJECTION]  # The projections have served their turn.
+    listed, own, edges = ours[REACHING], ours[SCRATCH], theirs[SCRATCH]
+    for panel in range(0, count, SCREEN_PANEL):
+        edges[panel] = vec.largest(vec.load(theirs[PROJECTION], panel, SCREEN_PANEL))
+        needs = vec.load(theirs[NEED], panel, SCREEN_PANEL)
+        edges[panel + 1] = vec.smallest(needs) if mutual else NO_NEED
     for spare in range(n_listed, n_listed + TILE_ROWS):
-        listed[spare] = listed[max(0, n_listed - 1)]
+        listed[spare] = listed[n_listed - 1]
     for tile in range(0, n_listed, TILE_ROWS):
+        need, extent = NO_NEED, -NO_NEED
         for row in range(TILE_ROWS):
             at = np.uint64(listed[np.uint64(tile + row)])
+            need, extent = min(need, ours[NEED, at]), max(extent, ours[PROJECTION, at])
             start = first_sums(points.panels, queries.words, ((first + np.int64(at)) * length,))
             own[row] = -vec.largest(start) - ours[PLAIN if mutual else WITH_RADIUS, at]
             own[TILE_ROWS + row] = ours[WITH_RADIUS, at] - ours[PLAIN, at]
         slots = vec.cast(vec.load(listed, tile, TILE_ROWS), np.int64) + first
         rows = vec.offsets(slots * length, 0)
         for panel in range(0, count, SCREEN_PANEL):
+            if (edges[np.uint64(panel)] < need) & (extent < edges[np.uint64(panel + 1)]):
+                continue
             # Terms that wait for sums of 16 bits would only crowd the registers.
             sums = vec.zeros(own, SCREEN_PANEL, TILE_ROWS)
             if not are_paired(points.panels):
