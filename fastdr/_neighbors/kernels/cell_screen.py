@@ -141,7 +141,7 @@ def _screen_rows(
     first, length = queries.spans[cell, START], queries.words.shape[1]
     point, count = points.spans[other, START], points.spans[other, COUNT]
     listed, own, edges = ours[REACHING], ours[SCRATCH], theirs[SCRATCH]
-    for panel in range(0, count, SCREEN_PANEL):
+    for panel in range(0, count, SCREEN_PANEL):  # Each one's farthest projection and least need.
         edges[panel] = vec.largest(vec.load(theirs[PROJECTION], panel, SCREEN_PANEL))
         needs = vec.load(theirs[NEED], panel, SCREEN_PANEL)
         edges[panel + 1] = vec.smallest(needs) if mutual else NO_NEED
