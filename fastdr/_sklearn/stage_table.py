@@ -13,6 +13,7 @@ from fastdr._sklearn.tuning import (
     SKLEARN_DEFLATION_SECONDS,
     SKLEARN_DIFFERENCE_SECONDS,
     SKLEARN_FRAME_COLUMN_SECONDS,
+    SKLEARN_IMPUTED_COLUMN_SECONDS,
     SKLEARN_IMPUTED_PAIR_SECONDS,
     SKLEARN_IMPUTED_VALUE_SECONDS,
     SKLEARN_INFORMATION_FEATURE_SECONDS,
@@ -120,7 +121,8 @@ def search_seconds(search: Any, X: Any = None, *_: Any, **__: Any) -> float | st
 def _imputation(imputer: Any, X: Any) -> float:
     n_points, n_columns = imputer._fit_X.shape
     per_pair = SKLEARN_IMPUTED_PAIR_SECONDS + n_columns * SKLEARN_IMPUTED_VALUE_SECONDS
-    return _reading(X) + _pairs(n_points, X) * per_pair
+    looping = n_columns * SKLEARN_IMPUTED_COLUMN_SECONDS
+    return _reading(X) + looping + _pairs(n_points, X) * per_pair
 
 
 def _information(X: Any, *_: Any, **__: Any) -> float:

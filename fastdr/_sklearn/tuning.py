@@ -31,6 +31,8 @@ SKLEARN_DIFFERENCE_SECONDS = 5e-10
 # Considering one pair of rows in imputation, and each of its columns.
 SKLEARN_IMPUTED_PAIR_SECONDS = 2.5e-8
 SKLEARN_IMPUTED_VALUE_SECONDS = 1e-9
+# Its loop over the columns takes twice this for each one that has a gap.
+SKLEARN_IMPUTED_COLUMN_SECONDS = 5e-5
 # Mutual information: one feature, and one value of it.
 SKLEARN_INFORMATION_FEATURE_SECONDS = 1e-3
 SKLEARN_INFORMATION_VALUE_SECONDS = 2e-6

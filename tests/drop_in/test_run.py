@@ -211,3 +211,14 @@ def test_the_ipython_extension(python):
         "    print(PCA.fit is original)"
     )
     assert python("-c", session)[1].split() == ["False", "True"]
+
+
+def test_imputing_few_rows_of_many_columns_is_not_too_small(python, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import numpy as np\n"
+        "from sklearn.impute import KNNImputer\n"
+        "X = np.random.default_rng(0).random((30, 1000))\n"
+        "KNNImputer().fit_transform(np.where(X < 0.05, np.nan, X))"
+    )
+    code, _, table = python("-m", "fastdr", "run", "--profile", "script.py")
+    assert code == 0 and re.search(r"KNNImputer.transform .*fastdr", table), table
