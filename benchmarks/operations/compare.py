@@ -226,8 +226,9 @@ def small_grid(problem, as_frame=False, as_classifier=False):
     options = {"standardize": False, "normalize": False}  # The peer does neither.
 
     def check(result):
-        # Beside an outlier, the peer's float32 loses the later components.
-        expected = search.fit(problem.X.astype(float), y).cv_results_["mean_test_score"]
+        # Beside an outlier, the peer's float32 loses the later components. A column of counts may
+        # happen to equal the label, and result.X is without it.
+        expected = search.fit(np.asarray(result.X, float), y).cv_results_["mean_test_score"]
         np.testing.assert_allclose(result.table["score"], expected, atol=0.02 + FLIPS / n)
 
     if as_classifier:

@@ -89,7 +89,7 @@ def _times_drawn(rng: np.random.Generator, n_units: int, n_resamples: int) -> Ar
 def _n_independent(study: Study) -> float:
     """Rows of unequal weight count as fewer, and a small class limits a score of all classes."""
     tested = study.tested
-    n_units = len(np.unique(study.units[tested]))
+    n_units = int(np.count_nonzero(np.bincount(study.units[tested])))
     if study.scoring == "accuracy":
         weights = class_weights(study)[study.codes[tested]]
         return min(n_units, weights.sum() ** 2 / np.sum(weights**2))

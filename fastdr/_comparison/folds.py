@@ -139,7 +139,7 @@ def _checked_split(pair: Any, n_rows: int, units: Array | None, name: str) -> Sp
             raise ValueError("each must be a list with at least one row")
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(f"{name} is not a (train, test) pair of row numbers: {error}.") from None
-    if len(np.unique(test)) < len(test):
+    if np.bincount(test).max() > 1:
         raise ValueError(f"{name} tests a row twice.")
     if np.isin(test, train).any():
         raise ValueError(f"{name} tests a row that it also trains on.")

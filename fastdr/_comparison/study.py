@@ -70,7 +70,8 @@ class Study(Samples):
 
 
 def tested_rows(repeats: list[Repeat]) -> Array:
-    return np.unique(np.concatenate([test for repeat in repeats for _, test in repeat]))
+    rows = np.concatenate([test for repeat in repeats for _, test in repeat])
+    return np.flatnonzero(np.bincount(rows))  # np.unique takes many times as long.
 
 
 def parts(method: str) -> list[str]:
