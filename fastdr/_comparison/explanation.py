@@ -31,7 +31,7 @@ def explanation(model: Model, votes: Votes, sample_names: Array, count: int) -> 
             parts = average.repeat(k, axis=0) - _terms(model, block.repeat(k, axis=0) - near)
             if model.levels:
                 parts = np.add.reduceat(parts, firsts, axis=1)
-            leading = np.argsort(-parts, kind="stable")[:, :count]
+            leading = _largest(parts, count)
             parts = np.take_along_axis(parts, leading, axis=1)
             ends = np.count_nonzero(parts > 0, axis=1).tolist()
             features += _tuples(names[leading], ends)
@@ -50,6 +50,15 @@ def explanation(model: Model, votes: Votes, sample_names: Array, count: int) -> 
             "contributions": contributions,
         }
     )
+
+
+def _largest(parts: Array, count: int) -> Array:
+    """The columns of each row's largest values, in order. Of equal values the first leads."""
+    last = min(count, parts.shape[1]) - 1
+    keys = -parts
+    # Once all the others are equal, they take almost no time to sort.
+    keys[keys > np.partition(keys, last)[:, [last]]] = np.inf
+    return keys.argsort(kind="stable")[:, :count]
 
 
 def _tuples(rows: Array, ends: list[int]) -> list[tuple[Any, ...]]:
