@@ -45,6 +45,8 @@ def _neighbors(X: Array) -> None:
     fitted = fastdr.NearestNeighbors().fit(wide)
     for count in (500, 40):  # Once the points are packed, threads share them for few queries.
         fitted.kneighbors(wide[:count])
+    for points in (X[:100], wide[:200]):  # The wide rows are mirrored.
+        fastdr.NearestNeighbors().fit(points).radius_neighbors()
 
 
 def _forms(X: Array) -> list[Any]:
