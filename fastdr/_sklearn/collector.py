@@ -21,8 +21,8 @@ _LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (os.__file__, os.path.dirname(__file__))
 )
 
-# The finalizers of these packages only give back memory and helper processes.
-_OWN_PACKAGES = ("numba.", "llvmlite.", "joblib.")
+# The finalizers of these modules only give back memory and helper processes.
+_HARMLESS_MODULES = ("numba.", "llvmlite.", "joblib.", "multiprocessing.resource_tracker")
 
 _n_batches, _is_hiding = 0, False
 # What was open before the script began, such as the standard streams.
@@ -84,7 +84,7 @@ def _left_open() -> dict[object, object]:
     acting = {
         kind
         for kind in set(kinds) - {io.BytesIO, io.StringIO}
-        if hasattr(kind, "__del__") and not str(kind.__module__).startswith(_OWN_PACKAGES)
+        if hasattr(kind, "__del__") and not str(kind.__module__).startswith(_HARMLESS_MODULES)
     }
     for item in compress(objects, map(acting.__contains__, kinds)):
         is_closed = type(item).__module__ == "_io" and item.closed
