@@ -14,7 +14,8 @@ correlation distances are Euclidean ones between rows of length 1.
     cells.py      for many queries: skips whole clusters of points, and screens the rest
 
 A radius search that is small, or finds a good share of the points, keeps no shortlists and takes
-`direct_radius.py` instead. That is 1.5 to 5 times as fast.
+`direct_radius.py` instead. That is 1.2 to 5 times as fast, but can be a little slower when the
+results are sorted by distance.
 
 The screen
 ----------
